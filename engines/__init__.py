@@ -1,0 +1,1 @@
+"""The rating log, trust engines, risk engines and the policies that pair them."""

@@ -1,0 +1,1 @@
+"""Principals, the event stream, the simulation and the web of trust."""

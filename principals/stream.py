@@ -1,0 +1,136 @@
+"""The event stream: ratings in replay order."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from engines.arrays import Flags, Floats, Ints
+from engines.errors import InputError
+from engines.scale import Scale
+
+MOST_EVENTS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a stream came from, and what a reader of its results should know."""
+
+    name: str = "ratings"
+    synthetic: bool = False
+    timed: bool = True  # Otherwise timestamps only count the events.
+    credit: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stream:
+    """Event n is `user_ids[user[n]]` giving `item_ids[item[n]]` the rating `rating[n]`.
+
+    Users and items are numbered in order of first appearance. Timestamps are seconds since
+    1970 in UTC: integers, unless some have a fraction.
+    """
+
+    user: Ints
+    item: Ints
+    rating: Floats
+    timestamp: NDArray[Any]
+    user_ids: pd.Index
+    item_ids: pd.Index
+    scale: Scale
+    source: Source = field(default_factory=Source)
+    titles: Mapping[str, str] = field(default_factory=dict)
+    areas: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Item ids by area.
+
+    @classmethod
+    def of(
+        cls,
+        users: ArrayLike,
+        items: ArrayLike,
+        ratings: ArrayLike,
+        timestamps: ArrayLike | None = None,
+        *,
+        scale: Scale | None = None,
+        source: Source | None = None,
+    ) -> Self:
+        """A stream of these events, ordered by time. Ties keep their order."""
+        rating = np.asarray(ratings, dtype=np.float64)
+        if not 0 < len(rating) <= MOST_EVENTS:
+            raise InputError(f"A stream holds 1 to {MOST_EVENTS:,} ratings, not {len(rating):,}.")
+        if not np.isfinite(rating).all():
+            raise InputError("Every rating must be a finite number.")
+        scale = scale or Scale.of(rating)
+        require_on_scale(rating, scale)
+        source = source or Source()
+        if timestamps is None:
+            timestamps, source = np.arange(len(rating)), replace(source, timed=False)
+        timestamp = np.asarray(timestamps)
+        (user, user_ids), (item, item_ids) = _number(users), _number(items)
+        if not len(user) == len(item) == len(rating) == len(timestamp):
+            raise InputError("Users, items, ratings and timestamps must be equally many.")
+        stream = cls(user, item, rating, timestamp, user_ids, item_ids, scale, source)
+        in_order = (timestamp[1:] >= timestamp[:-1]).all()
+        return stream if in_order else stream.take(np.argsort(timestamp, kind="stable"))
+
+    def __len__(self) -> int:
+        return len(self.rating)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Stream {self.source.name}: {len(self):,} ratings by {len(self.user_ids):,} users "
+            f"of {len(self.item_ids):,} items, {self.scale}>"
+        )
+
+    def take(self, events: Ints | Flags | slice) -> Self:
+        """The stream of the chosen events, in the order given, on the same scale."""
+        user, users = pd.factorize(self.user[events])
+        item, items = pd.factorize(self.item[events])
+        return replace(
+            self,
+            user=user.astype(np.int32),
+            item=item.astype(np.int32),
+            rating=self.rating[events],
+            timestamp=self.timestamp[events],
+            user_ids=self.user_ids[users],
+            item_ids=self.item_ids[items],
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "user": self.user_ids.array.take(self.user),
+                "item": self.item_ids.array.take(self.item),
+                "rating": self.rating,
+                "timestamp": self.timestamp,
+            }
+        )
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the events, whatever file format they came in."""
+        digest = hashlib.sha256()
+        for ids in (self.user_ids, self.item_ids):
+            digest.update("\0".join(ids.tolist()).encode())
+        for column in (self.user, self.item, self.rating, self.timestamp):
+            digest.update(column.astype("<f8").data)
+        return digest.hexdigest()
+
+
+def require_on_scale(ratings: Floats, scale: Scale) -> None:
+    values = pd.unique(ratings)
+    if not (held := scale.holds(values)).all():
+        raise InputError(f"The rating {values[~held][0]:g} is not on the scale {scale}.")
+
+
+def _number(ids: ArrayLike) -> tuple[Ints, pd.Index]:
+    """Each id's number, and the distinct ids as text, so that 1 and "1" are one id."""
+    codes, distinct = pd.factorize(pd.Series(ids, copy=False))
+    if (codes < 0).any():
+        raise InputError("Every rating needs a user and an item.")
+    merged, text = pd.factorize(pd.Index(distinct).astype("str"))
+    return merged.astype(np.int32)[codes], text

@@ -1,0 +1,1 @@
+"""Data sources, scenario scripts, attacks, measures, sweeps and run folders."""

@@ -1,0 +1,1 @@
+"""A streaming, event-driven simulator of trust in recommender systems."""
