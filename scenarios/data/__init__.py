@@ -1,0 +1,1 @@
+"""Where ratings come from: files, public data sets and the synthetic community."""

@@ -1,0 +1,169 @@
+"""A generated community with known tastes, shaped like MovieLens at any size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from engines.arrays import Floats, Ints
+from engines.errors import InputError
+from engines.scale import Scale
+from engines.seeds import random_stream
+from principals.stream import MOST_EVENTS, Source, Stream
+
+STARS = Scale(1, 5, 1)
+AREAS = ("Action", "Comedy", "Crime", "Drama", "Fantasy", "Horror", "Romance", "Sci-Fi")
+START = 1_577_836_800  # 2020-01-01
+DURATION = 215 * 86_400
+RETURNING = 0.4  # The share of users who come back after their first sitting.
+HEAD = 0.85  # How many items share the head, for each rating that the mean user makes.
+BATCH = 250_000  # Ratings made at a time.
+
+
+class SyntheticCommunity(BaseModel):
+    """Users "1" to `users` rate items "1" to `items` with 1 to 5 stars, never twice.
+
+    Item "1" is the most popular. A rating is the true rating plus noise, rounded.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    users: int = Field(943, ge=1, le=2_000_000)
+    items: int = Field(1682, ge=1, le=1_000_000)
+    ratings: int = Field(100_000, ge=1, le=MOST_EVENTS)
+    groups: int = Field(6, ge=1, le=100, description="Groups of users with a like taste")
+    noise: float = Field(0.7, ge=0, le=5, description="Deviation from the true rating, in stars")
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _ratings_fit(self) -> Self:
+        if not self.users <= self.ratings <= self.users * self.items:
+            raise InputError(
+                f"{self.users:,} users of {self.items:,} items make {self.users:,} to "
+                f"{self.users * self.items:,} ratings, not {self.ratings:,}."
+            )
+        return self
+
+    def stream(self) -> Stream:
+        user, item, rating, time = map(np.concatenate, zip(*self._batches(), strict=True))
+        order = np.argsort(time, kind="stable")
+        user, item, rating, time = user[order], item[order], rating[order], time[order]
+        del order
+        note = f"Synthetic: generated with seed {self.seed}, not collected from people."
+        source = Source("synthetic", synthetic=True, notes=(note,))
+        stream = Stream.of(user, item, rating, time + np.int64(START), scale=STARS, source=source)
+        ids = np.arange(1, self.items + 1).astype(str).astype(object)
+        area = _tastes(self).traits.argmax(axis=1)
+        return replace(
+            stream,
+            titles={item: f"Item {item}" for item in ids},
+            areas={AREAS[at]: tuple(ids[area == at]) for at in np.unique(area)},
+        )
+
+    def true_ratings(self, user_ids: ArrayLike, item_ids: ArrayLike) -> Floats:
+        """What users really think of items: 1 to 5, unrounded. The ids broadcast."""
+        users, items = _rows(user_ids, self.users, "user"), _rows(item_ids, self.items, "item")
+        return _tastes(self).rate(users, items)
+
+    def taste_groups(self, user_ids: ArrayLike) -> Ints:
+        """Each user's group, from 0."""
+        return np.asarray(_tastes(self).group[_rows(user_ids, self.users, "user")])
+
+    def _batches(self) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+        """Users, items, ratings and times, for a few users of one group at a time."""
+        tastes, rng = _tastes(self), random_stream(self.seed, "synthetic", "events")
+        counts = self._activity(rng)
+        popularity = -np.sqrt(np.arange(self.items) / (HEAD * self.ratings / self.users))
+        for group in np.unique(tastes.group):
+            appeal = np.exp(popularity + 0.5 * tastes.traits @ tastes.centres[group]).cumsum()
+            appeal /= appeal[-1]
+            members = np.flatnonzero(tastes.group == group)
+            batches = min(len(members), 1 + counts[members].sum() // BATCH)
+            for users in np.array_split(members, batches):
+                user = np.repeat(users, counts[users])
+                item = np.concatenate([_choose(rng, appeal, count) for count in counts[users]])
+                rating = STARS.snap(tastes.rate(user, item) + rng.normal(0, self.noise, len(user)))
+                ids = (user + 1).astype(np.int32), (item + 1).astype(np.int32)
+                yield *ids, rating.astype(np.int8), _times(rng, counts[users])
+
+    def _activity(self, rng: np.random.Generator) -> Ints:
+        """Ratings by user: a fifth of the mean at least, and then a long tail."""
+        counts = np.full(self.users, max(1, round(0.19 * self.ratings / self.users)))
+        zeal = rng.gamma(0.75, size=self.users) + 1e-3
+        while left := self.ratings - counts.sum():
+            zeal[counts == self.items] = 0
+            counts = np.minimum(counts + rng.multinomial(left, zeal / zeal.sum()), self.items)
+        return counts
+
+
+@dataclass(frozen=True)
+class _Tastes:
+    group: Ints
+    centres: Floats  # A group's liking for each trait.
+    liking: Floats  # A user's.
+    generosity: Floats
+    spread: Floats  # How much of the scale a user uses.
+    traits: Floats
+    quality: Floats
+
+    def rate(self, user: Ints, item: Ints) -> Floats:
+        match = np.einsum("...t,...t->...", self.liking[user], self.traits[item])
+        stars = self.generosity[user] + self.spread[user] * (self.quality[item] + match)
+        return np.asarray(np.clip(stars, STARS.low, STARS.high))
+
+
+@lru_cache(maxsize=1)
+def _tastes(community: SyntheticCommunity) -> _Tastes:
+    rng = random_stream(community.seed, "synthetic", "tastes")
+    users, items, traits = community.users, community.items, len(AREAS)
+    group = rng.integers(community.groups, size=users)
+    centres = rng.normal(size=(community.groups, traits))
+    centres *= 0.45 / np.linalg.norm(centres, axis=1, keepdims=True)
+    fame = 0.3 - 1.1 * np.sqrt(np.arange(items) / items)  # Popular items are better liked.
+    return _Tastes(
+        group,
+        centres,
+        liking=centres[group] + rng.normal(0, 0.08, (users, traits)),
+        generosity=rng.normal(3.58, 0.42, users),
+        spread=rng.lognormal(0, 0.2, users),
+        traits=rng.normal(size=(items, traits)),
+        quality=fame + rng.normal(0, 0.42, items),
+    )
+
+
+def _choose(rng: np.random.Generator, appeal: Floats, count: int) -> Ints:
+    """Distinct items by cumulative appeal. A user who runs out of those digs at random."""
+    chosen = pd.unique(appeal.searchsorted(rng.random(2 * count + 8)))
+    if len(chosen) < count:
+        chosen = pd.unique(np.append(chosen, rng.choice(len(appeal), count, replace=False)))
+    return np.asarray(chosen[:count])
+
+
+def _times(rng: np.random.Generator, counts: Ints) -> Ints:
+    """Users arrive evenly and rate in sittings, a page of several items at a time."""
+    user = np.repeat(np.arange(len(counts)), counts)
+    firsts = np.cumsum(counts) - counts
+    progress = (np.arange(len(user)) - firsts[user]) / counts[user]
+    arrival = rng.uniform(0, DURATION, len(counts))[user]
+    returns = rng.random(len(counts)) < RETURNING
+    later = progress > np.where(returns, rng.uniform(0.1, 0.8, len(counts)), 1)[user]
+    opens = later & (rng.random(len(user)) < 0.1)
+    opens[firsts] = True
+    sitting, starts = np.cumsum(opens) - 1, np.flatnonzero(opens)
+    delay = (later * (DURATION - arrival))[starts] * rng.random(len(starts)) ** 2
+    clock = np.cumsum((rng.random(len(user)) < 0.49) * rng.integers(10, 90, len(user)))
+    return np.asarray(arrival + (delay - clock[starts])[sitting] + clock).astype(np.int32)
+
+
+def _rows(ids: ArrayLike, count: int, kind: str) -> Ints:
+    given = np.asarray(ids)
+    codes, distinct = pd.factorize(given.ravel(), use_na_sentinel=False)
+    for name in map(str, distinct):
+        if not (name.isdecimal() and name == str(int(name)) and 1 <= int(name) <= count):
+            raise InputError(f"The synthetic community has no {kind} {name!r}.")
+    return np.asarray(distinct.astype(np.int64)[codes] - 1).reshape(given.shape)

@@ -1,0 +1,82 @@
+"""Trust files: who says that they trust whom."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engines.errors import InputError
+from principals.stream import Stream
+from scenarios.data.columns import TIME, USER, Columns, Layout
+from scenarios.data.datasets import locate
+from scenarios.data.formats import TableSource, read_table
+from scenarios.data.times import read_times
+
+ROLES = ("truster", "trustee", "value", "timestamp")
+TRUST = Layout(
+    {
+        "truster": (
+            "truster trustor trusterid trustorid",
+            "source sourceid sourceuser sourceuserid src from fromuser user1 userid1 follower",
+            *USER,
+        ),
+        "trustee": (
+            "trustee trusteeid trusted",
+            "target targetid targetuser targetuserid dst to touser user2 userid2 followee",
+            "friend friendid",
+        ),
+        "value": ("value trust trustvalue", "weight trustrating trustscore rating score strength"),
+        "timestamp": TIME,
+    },
+    required=ROLES[:2],
+    headless={width: ROLES[:width] for width in (2, 3, 4)},
+    remedy=" Give each column's role with columns=, such as 'truster,trustee,_,value'.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class TrustStatements:
+    """`frame` has truster, trustee, value and perhaps timestamp, by which it is then ordered."""
+
+    frame: pd.DataFrame
+    read: int
+    notes: tuple[str, ...] = ()
+
+    @property
+    def used(self) -> int:
+        return len(self.frame)
+
+
+def read_trust(
+    source: TableSource,
+    stream: Stream,
+    *,
+    columns: Columns | None = None,
+    encoding: str = "utf-8",
+    dayfirst: bool | None = None,
+) -> TrustStatements:
+    """The statements between two different users of the stream. With no values, each is 1.
+
+    Of a pair's repeated statements the last counts, unless they carry different times.
+    """
+    table = read_table(locate(source, "trust")[0], TRUST.given(columns), encoding)
+    frame = pd.DataFrame({role: pd.Series(table.ids(role)).astype("str") for role in ROLES[:2]})
+    frame["value"] = table.numbers("value") if "value" in table.columns else 1.0
+    table.refuse("value", ~np.asarray(frame["value"].between(0, 1)), "is not between 0 and 1")
+    if "timestamp" in table.columns:
+        times = read_times(table, dayfirst)
+        frame = frame.assign(timestamp=times.values()).iloc[times.order()]
+    known = frame[list(ROLES[:2])].apply(stream.user_ids.get_indexer).min(axis=1) >= 0
+    used = frame[known & (frame["truster"] != frame["trustee"])]
+    used = used.drop_duplicates(used.columns.drop("value"), keep="last").reset_index(drop=True)
+    if used.empty:
+        truster, trustee = frame.iloc[0, :2]
+        raise InputError(
+            f"No statement in {table.name} is between two users of the ratings. The first is from "
+            f"{truster!r} to {trustee!r}, and the ratings have users such as {stream.user_ids[0]!r}."
+        )
+    note = (
+        f"Used {len(used):,} of {len(frame):,} trust statements: {(~known).sum():,} name a user "
+        f"with no ratings, and {known.sum() - len(used):,} are repeats or trust in oneself."
+    )
+    return TrustStatements(used, len(frame), (*table.notes, note))
