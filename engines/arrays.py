@@ -1,4 +1,4 @@
-"""Array types, and the one way in which kernels are compiled."""
+"""Array types, and the ways in which kernels are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -11,10 +11,38 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
+Record = Any  # One element of `Records`. Kernels read its fields as attributes.
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and release the GIL while running."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+def _compiler(**options: object) -> Callable[[Function], Function]:
+    return cast(Any, numba.njit(cache=True, error_model="numpy", **options))  # type: ignore[no-any-return]
+
+
+kernel = _compiler(nogil=True)
+# For calls that are over sooner than the GIL could change hands.
+brief_kernel = _compiler()
+# For pieces of an inner loop, which would otherwise pay for counting references to arrays.
+inlined = _compiler(inline="always")
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each pair, end to end."""
+    ends = np.cumsum(lengths)
+    return np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum())
+
+
+def grown(array: NDArray[Any], size: int, fill: object = 0) -> NDArray[Any]:
+    """The array, or a longer copy if it has fewer than `size` rows. Growth is geometric."""
+    if size <= len(array):
+        return array
+    longer = np.zeros((max(size, len(array) * 5 // 4), *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    if fill:
+        longer[len(array) :] = fill
+    return longer

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,8 @@ class Scale:
     step: float = 0.0
 
     def __post_init__(self) -> None:
+        for name in ("low", "high", "step"):
+            object.__setattr__(self, name, float(getattr(self, name)))
         if not (math.isfinite(self.span) and self.low <= self.high and self.step >= 0):
             raise InputError(f"A scale needs low <= high and step >= 0, not {self}.")
         if self.span == 0:
@@ -61,11 +64,11 @@ class Scale:
         """One star, had the scale five."""
         return self.span / BANDS
 
-    @property
+    @cached_property
     def span_ticks(self) -> int:
         return round(self.span / self.step) if self.step else CONTINUOUS_TICKS
 
-    @property
+    @cached_property
     def tick(self) -> float:
         """The size of one level: a step, or a negligible part of a continuous scale."""
         return self.step or self.span / CONTINUOUS_TICKS

@@ -1,0 +1,162 @@
+"""Blocks: runs of one principal's moments, in the form that engines consume.
+
+Each row is a moment. An engine first answers the row, if it `asks`, and then learns from it.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from engines.arrays import Flags, Floats, Ints, Records, brief_kernel, kernel, record
+from engines.log import NO_LEVEL, Opinions
+
+BLOCK_WEIGHTS = 2**16  # Few enough for a block's weights to stay in the processor's cache.
+
+
+class Lesson(IntEnum):
+    NONE = 0  # A question.
+    OWN = 1  # The principal rates the item, after the raters in `start:stop`.
+    LATER = 2  # The raters in `start:stop` rate an item on which the principal has an opinion.
+
+
+ROW = record(
+    position=np.int64,
+    item=np.int64,
+    start=np.int64,  # `start:stop` are slots of `Opinions`...
+    stop=np.int64,
+    valid_at=np.int64,  # ...of which those with `until >= valid_at` count. 0 means all.
+    first=np.int64,  # `pool[first:last]` are the users to weigh...
+    last=np.int64,
+    offset=np.int64,  # ...and their weights start here in the block's.
+    level=np.int64,  # The principal's own rating, and the one that it replaces.
+    replaced=np.int64,
+    events=np.int64,  # The principal's events, items and mean level so far.
+    count=np.int64,
+    mean=np.float64,
+    question=np.int64,  # Which question this is, or -1 for an event.
+    lesson=np.uint8,
+    asks=np.bool_,
+)
+
+
+class Block(NamedTuple):
+    """Rows, the users whom they ask to have weighed, and how many weights that makes.
+
+    The pool is either `Opinions.rater`, so that a row weighs its item's raters, or a list of
+    everyone. In that case, of several rows at one position only the first asks for weights.
+    """
+
+    rows: Records
+    pool: Ints
+    size: int
+
+
+@brief_kernel
+def moments(
+    history: Records,
+    learnt: int,
+    ask_from: int,
+    until: int,
+    positions: Ints,
+    items: Ints,
+    opinions: Opinions,
+    rerated: Flags,
+) -> Records:
+    """Rows for a user's events from `learnt` to `until`, and for its questions, in time order.
+
+    Events from `ask_from` on are predicted. Questions come sorted by position.
+    """
+    event = np.searchsorted(history["position"], learnt)
+    stop = np.searchsorted(history["position"], until)
+    rows = np.zeros(stop - event + len(positions), ROW)
+    question = 0
+    for row in rows:
+        row.events = event
+        if event:
+            row.count = history[event - 1].count
+            row.mean = history[event - 1].total / row.count
+        if event == stop or (
+            question < len(positions) and positions[question] <= history[event].position
+        ):
+            row.position, row.item = positions[question], items[question]
+            row.question, row.asks = question, True
+            row.start = opinions.start[row.item]
+            rated_at = opinions.position[row.start : row.start + opinions.length[row.item]]
+            row.stop = row.start + np.searchsorted(rated_at, row.position)
+            question += 1
+        else:
+            own = history[event]
+            row.position, row.item = own.position, own.item
+            row.level, row.replaced = own.level, own.replaced
+            row.question, row.asks, row.lesson = -1, own.position >= ask_from, Lesson.OWN.value
+            row.start = opinions.start[row.item]
+            row.stop = row.start + own.rank
+            event += 1
+        row.valid_at = row.position if rerated[row.item] else 0
+    return rows
+
+
+@kernel
+def with_later_ratings(
+    rows: Records, history: Records, learnt: int, until: int, opinions: Opinions
+) -> Records:
+    """Add rows for what others said, from `learnt` to `until`, of items the user had rated.
+
+    An item's ratings between two rows that ask share a row. So the order of lessons depends on
+    what is asked, and an engine that takes them must add exactly.
+    """
+    asked = np.append(rows["position"][rows["asks"]], until)
+    runs = []
+    for index, own in enumerate(history):
+        base = opinions.start[own.item]
+        rated_at = opinions.position[base : base + opinions.length[own.item]]
+        start = max(own.rank + 1, np.searchsorted(rated_at, learnt))
+        stop = np.searchsorted(rated_at, min(until, opinions.until[base + own.rank]))
+        while start < stop:
+            next_asked = asked[np.searchsorted(asked, rated_at[start], side="right")]
+            cut = min(stop, np.searchsorted(rated_at, next_asked))
+            runs.append((index, base + start, base + cut))
+            start = cut
+    merged = np.zeros(len(rows) + len(runs), ROW)
+    merged[: len(rows)] = rows
+    for run, (index, start, stop) in enumerate(runs):
+        row = merged[len(rows) + run]
+        row.position, row.item = opinions.position[start], history[index].item
+        row.start, row.stop, row.lesson = start, stop, Lesson.LATER.value
+        row.level, row.replaced = history[index].level, NO_LEVEL
+    return merged[np.argsort(merged["position"], kind="mergesort")]
+
+
+@brief_kernel
+def lay_out(rows: Records, weigh_raters: bool, pool_joined: Ints) -> list[tuple[int, int, int]]:
+    """Say whom each row weighs, and cut the rows into blocks: (first row, last row, weights).
+
+    Rows weigh their item's raters, or else those of a pool who had joined by their position.
+    """
+    cuts = []
+    begin = size = 0
+    weighed_at = -1
+    for index, row in enumerate(rows):
+        if not row.asks:
+            continue
+        if size >= BLOCK_WEIGHTS and (weigh_raters or row.position != weighed_at):
+            cuts.append((begin, index, size))
+            begin, size = index, 0
+        if weigh_raters:
+            row.first, row.last = row.start, row.stop
+        elif row.position != weighed_at:
+            row.last, weighed_at = np.searchsorted(pool_joined, row.position), row.position
+        row.offset = size
+        size += row.last - row.first
+    cuts.append((begin, len(rows), size))
+    return cuts
+
+
+@kernel
+def silence(block: Block, weights: Floats, silenced: Ints) -> None:
+    """Take away the weight of users in quarantine."""
+    for row in block.rows:
+        for index, user in enumerate(block.pool[row.first : row.last]):
+            if silenced[user] <= row.position:
+                weights[row.offset + index] = 0

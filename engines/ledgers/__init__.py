@@ -1,0 +1,1 @@
+"""Ledgers: community-wide facts that a policy keeps beside the log."""

@@ -1,0 +1,50 @@
+"""The named policies."""
+
+from typing import Any
+
+from engines.errors import unknown
+from engines.ledgers.baseline import Baseline
+from engines.policy import Policy
+from engines.risk.baseline import BaselineRisk
+from engines.trust.corated import CoRated
+from engines.trust.cosine import Cosine
+from engines.trust.nobody import NoTrust
+from engines.trust.pearson import Pearson
+from engines.trust.random import RandomTrust
+from engines.trust.value import ValueTrust
+
+POLICIES: dict[str, Policy] = {}
+
+
+def register(policy: Policy) -> Policy:
+    """Let the policy be chosen by its name."""
+    POLICIES[policy.name] = policy
+    return policy
+
+
+def policy_named(policy: str | Policy, /, **settings: Any) -> Policy:
+    if isinstance(policy, str):
+        if policy not in POLICIES:
+            raise unknown("policy", policy, POLICIES)
+        policy = POLICIES[policy]
+    return policy.using(**settings) if settings else policy
+
+
+def _define(name: str, summary: str, *parts: Any, **settings: Any) -> None:
+    register(Policy(name, *parts, summary=summary, **settings))
+
+
+TO = {"transpose": True, "positive_only": True}
+EVERY_RATER = {"select": "threshold", "aggregate": "eq4"}
+
+_define("trust", "The trust paper's kNR with transposition", ValueTrust, transpose=True)
+_define("trust-knn", "Learnt trust with fixed neighbourhoods", ValueTrust, select="knn")
+_define("trust-knr", "Learnt trust without transposition", ValueTrust)
+_define("trust-to", "trust, only where some opinion is positive", ValueTrust, **TO)
+_define("trust-top", "trust-to, rewarding potential", ValueTrust, **TO, potential=0.1)
+_define("trust-topb", "trust-top with initial trust", ValueTrust, **TO, potential=0.1, beta=0.5)
+_define("pearson", "kNN on significance-weighted correlation", Pearson, select="knn")
+_define("corated", "kNN on the share of co-rated items", CoRated, select="knn")
+_define("cosine", "Every rater, by cosine similarity", Cosine, **EVERY_RATER)
+_define("random", "The control: fixed random weights", RandomTrust)
+_define("bias", "The yardstick: a running baseline, no trust", NoTrust, BaselineRisk, Baseline)

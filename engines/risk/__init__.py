@@ -1,0 +1,1 @@
+"""Risk engines: how a principal turns trusted opinions into a prediction."""

@@ -1,0 +1,92 @@
+"""The interface of a risk engine, and the form of its answers."""
+
+from abc import ABC, abstractmethod
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from engines import settings
+from engines.arrays import Floats, Records, record
+from engines.blocks import Block
+from engines.seat import Seat
+from engines.trust.engine import TrustEngine
+
+
+class Scope(Enum):
+    """Whom a risk engine needs to have weighed for a prediction."""
+
+    NOBODY = "nobody"
+    RATERS = "the item's raters"
+    EVERYONE = "everyone"
+
+
+class Reason(IntEnum):
+    """Why there is, or is not, a prediction."""
+
+    COVERED = 0
+    NO_PROFILE = 1
+    NO_OPINIONS = 2
+    NO_TRUST = 3
+    NO_POSITIVE_OPINION = 4
+
+    def __str__(self) -> str:
+        return (
+            "covered",
+            "the user has rated nothing yet",
+            "nobody else has rated the item",
+            "no trusted user has rated the item",
+            "no recommender thinks well of the item",
+        )[self]
+
+
+# A prediction is `base + sum(weight * opinion) / norm` over `advice[begin:end]`, then clipped.
+RULING = record(
+    prediction=np.float64,  # NaN when uncovered.
+    base=np.float64,
+    norm=np.float64,
+    begin=np.int64,
+    end=np.int64,
+    reason=np.uint8,
+)
+ADVICE = record(
+    slot=np.uint32,  # Of `Opinions`.
+    user=np.uint32,
+    weight=np.float64,
+    heard=np.float64,  # The rating, as the principal understands it.
+    opinion=np.float64,
+)
+
+
+class Verdict(NamedTuple):
+    """A ruling for each row of a block, and the advice behind the rulings."""
+
+    rulings: Records
+    advice: Records
+
+
+class RiskEngine(ABC):
+    """One principal's way from weights to predictions."""
+
+    class Settings(settings.Settings):
+        pass
+
+    scope = Scope.RATERS
+    base_name = "baseline"  # What explanations call a ruling's base.
+
+    def __init__(self, seat: Seat, settings: Settings, trust: TrustEngine) -> None:
+        self.seat = seat
+        self.settings = settings
+        self.trust = trust
+        self.setup()
+
+    def setup(self) -> None:  # noqa: B027
+        """Create the engine's state."""
+
+    @abstractmethod
+    def judge(self, block: Block, weights: Floats) -> Verdict:
+        """For each row in turn: rule on it if it asks, then learn its lesson."""
+
+    def transposition(self, user: int) -> Floats | None:
+        """What is added to the user's ratings in each fifth of the scale, if anything is."""
+        return None

@@ -1,0 +1,120 @@
+"""Choosing each prediction's recommenders. Rulings get their `begin` and `end`."""
+
+import numpy as np
+
+from engines.arrays import Floats, Ints, Record, Records, inlined, kernel, record
+from engines.blocks import Block
+from engines.log import NEVER, Opinions
+from engines.risk.engine import ADVICE, RULING
+from engines.risk.strongest import desk, strongest
+
+ALL = NEVER  # As k: no limit.
+EDGE = record(position=np.int32, truster=np.int32, trustee=np.int32, trust=np.float64)
+
+
+@kernel
+def nearest_recommenders(
+    block: Block,
+    weights: Floats,
+    me: int,
+    k: int,
+    floor: float,
+    newcomers_hear_all: bool,
+    seniority: Ints,
+    opinions: Opinions,
+) -> tuple[Records, Records]:
+    """kNR: the k most trusted of those who have an opinion on the item."""
+    rulings, advice, shortlist, work = _prepare(block, k, newcomers_hear_all)
+    chosen = 0
+    for index, row in enumerate(block.rows):
+        rulings[index].begin = chosen
+        if row.asks:
+            users, until = opinions.rater[row.start : row.stop], opinions.until[row.start :]
+            trust = weights[row.offset : row.offset + len(users)]
+            limit, bar = _terms(row, k, floor, newcomers_hear_all)
+            found = strongest(
+                trust, users, until, row.valid_at, me, limit, bar, seniority, shortlist, work
+            )
+            for place in shortlist[:found]:
+                one = advice[np.uint64(chosen)]
+                one.slot, one.user, one.weight = row.start + place, users[place], trust[place]
+                chosen += 1
+        rulings[index].end = chosen
+    return rulings, advice
+
+
+@kernel
+def nearest_neighbours(
+    block: Block,
+    weights: Floats,
+    me: int,
+    k: int,
+    newcomers_hear_all: bool,
+    seniority: Ints,
+    opinions: Opinions,
+    standing: Floats,
+) -> tuple[Records, Records]:
+    """kNN: the k most trusted of everyone, then those of them with an opinion on the item.
+
+    `standing` has a zero for each user, before and after. Meanwhile it has neighbours' weights.
+    """
+    rulings, advice, shortlist, work = _prepare(block, k, newcomers_hear_all)
+    rater, until, pool = opinions.rater, opinions.until, block.pool
+    chosen = found = 0
+    for index, row in enumerate(block.rows):
+        rulings[index].begin = chosen
+        if row.last:
+            for place in shortlist[:found]:
+                standing[pool[place]] = 0
+            trust = weights[row.offset : row.offset + row.last]
+            limit, bar = _terms(row, k, 0.0, newcomers_hear_all)
+            found = strongest(trust, pool, until, 0, me, limit, bar, seniority, shortlist, work)
+            for place in shortlist[:found]:
+                standing[pool[place]] = trust[place]
+        if row.asks:
+            for slot in range(row.start, row.stop):
+                if standing[rater[slot]] and until[slot] >= row.valid_at:
+                    one = advice[chosen]
+                    one.slot, one.user, one.weight = slot, rater[slot], standing[rater[slot]]
+                    chosen += 1
+        rulings[index].end = chosen
+    for place in shortlist[:found]:
+        standing[pool[place]] = 0
+    return rulings, advice
+
+
+@kernel
+def most_trusted(block: Block, weights: Floats, me: int, k: int, seniority: Ints) -> Records:
+    """The edges to the k most trusted of the pool, for each row that weighs it."""
+    pool = block.pool
+    edges = np.empty(np.minimum(block.rows["last"], k).sum(), EDGE)
+    shortlist, work = desk(k, len(pool))
+    chosen = 0
+    for row in block.rows:
+        trust = weights[row.offset : row.offset + row.last]
+        found = strongest(trust, pool, seniority, 0, me, k, 0.0, seniority, shortlist, work)
+        for place in shortlist[:found]:
+            edge = edges[chosen]
+            edge.position, edge.truster = row.position, me
+            edge.trustee, edge.trust = pool[place], trust[place]
+            chosen += 1
+    return edges[:chosen]
+
+
+@inlined
+def _terms(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple[int, float]:
+    return (ALL, 0.0) if newcomers_hear_all and row.events == 0 else (k, floor)
+
+
+@kernel
+def _prepare(
+    block: Block, k: int, newcomers_hear_all: bool
+) -> tuple[Records, Records, Ints, Floats]:
+    most_advice = longest = largest = 0
+    for row in block.rows:
+        if row.asks:
+            limit = _terms(row, k, 0.0, newcomers_hear_all)[0]
+            most_advice += min(limit, row.stop - row.start)
+            longest, largest = max(longest, row.last - row.first), max(largest, limit)
+    shortlist, work = desk(largest, longest)
+    return np.zeros(len(block.rows), RULING), np.empty(most_advice, ADVICE), shortlist, work

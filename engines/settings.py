@@ -1,0 +1,45 @@
+"""Typed settings. One definition serves keywords, TOML, the command line and error messages."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from engines.errors import InputError, unknown
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise _explained(error, type(self)) from None
+
+
+Kind = TypeVar("Kind", bound=Settings)
+
+
+def pick(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
+    """Settings of this kind from those of the values that it knows."""
+    return kind(**{name: value for name, value in values.items() if name in kind.model_fields})
+
+
+def _explained(error: ValidationError, kind: type[Settings]) -> InputError:
+    problem = error.errors()[0]
+    if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
+        return cause
+    name = str(problem["loc"][0]) if problem["loc"] else ""
+    if problem["type"] == "extra_forbidden":
+        return unknown("setting", name, kind.model_fields)
+    if problem["type"] == "missing":
+        return InputError(f"The setting {name!r} is missing.")
+    reason = problem["msg"][0].lower() + problem["msg"][1:]
+    return InputError(f"Bad setting {name} = {problem['input']!r:.80}: {reason}.")

@@ -1,0 +1,1 @@
+"""Trust engines: how much a principal trusts each of the others."""

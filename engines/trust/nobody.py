@@ -1,0 +1,14 @@
+"""The trust engine of a policy that has no use for trust."""
+
+import numpy as np
+
+from engines.arrays import Floats
+from engines.blocks import Block
+from engines.trust.engine import TrustEngine
+
+
+class NoTrust(TrustEngine):
+    trusts_strangers = False
+
+    def weigh(self, block: Block) -> Floats:
+        return np.zeros(block.size)

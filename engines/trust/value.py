@@ -1,0 +1,134 @@
+"""Trust as the mean value of a user's past advice (Lathia, Hailes and Capra 2008, Eq. 2, 3, 7)."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from engines.arrays import Floats, Ints, Records, kernel
+from engines.blocks import Block, Lesson
+from engines.log import Histories, Opinions
+from engines.profiles import PROFILE, look_up
+from engines.trust import co_ratings
+from engines.trust.engine import ColdStart, TrustEngine
+
+EARNED = np.dtype(np.float64)
+
+
+class ValueTrust(TrustEngine):
+    class Settings(TrustEngine.Settings):
+        beta: float = Field(0.0, ge=0, le=1, description="Initial trust in everyone")
+        beta_clock: Literal["user", "pair"] = Field(
+            "user", description="Count all the user's events, or those since the other joined"
+        )
+        potential: float = Field(0.0, ge=0, le=1, description="Reward for each unshared item")
+        sharpness: float = Field(1.0, gt=0, le=16, description="Exponent of an opinion's value")
+        evidence: Literal["prior", "all"] = Field(
+            "prior", description="Who earns trust: earlier raters, or later ones too"
+        )
+
+    settings: Settings
+    ceiling = 1.0
+
+    def setup(self) -> None:
+        settings, seat = self.settings, self.seat
+        self.credits_later = settings.evidence == "all"
+        self.hears_later = self.credits_later or settings.potential > 0
+        self.trusts_strangers = settings.beta > 0 or settings.potential > 0
+        self.cold_start = ColdStart.REPUTATION if settings.beta else ColdStart.UNCOVERED
+        self.earned = seat.tables.zeros(EARNED)
+
+        # Values are counted in whole numbers, so that equal trust compares equal.
+        span = seat.log.scale.span_ticks
+        perfect = float(span) ** settings.sharpness
+        self.zoom = 1.0 if settings.sharpness == 1 else 2.0 ** (38 - math.ceil(math.log2(perfect)))
+        self.perfect = perfect * self.zoom
+        self.rule = (span, settings.sharpness, self.zoom, self.credits_later)
+        if settings.potential:
+            self.shared = seat.tables.zeros(co_ratings.CO_RATINGS)
+            self.profiles = seat.tables.zeros(PROFILE)
+
+    def weigh(self, block: Block) -> Floats:
+        settings, log = self.settings, self.seat.log
+        prior = (settings.beta * self.perfect, self.cold_start != ColdStart.UNCOVERED)
+        extras = None
+        if settings.beta_clock == "pair" or settings.potential:
+            extras = np.zeros((2, block.size))
+            if settings.beta_clock == "pair":
+                own = np.ascontiguousarray(log.history(self.seat.user)["position"])
+                _start_clocks_at_arrival(block, own, log.joined, extras[1])
+            if settings.potential:
+                tables = (self.shared, self.profiles, log.opinions, log.histories)
+                _reward_potential(block, settings.potential * self.perfect, *tables, extras)
+        return _weigh(block, self.earned, *self.rule, self.perfect, *prior, extras, log.opinions)
+
+
+@kernel
+def _weigh(
+    block: Block,
+    earned: Floats,
+    span: int,
+    sharpness: float,
+    zoom: float,
+    credits_later: bool,
+    perfect: float,
+    prior: float,
+    prior_events: bool,
+    extras: Floats | None,
+    opinions: Opinions,
+) -> Floats:
+    """`extras` holds, for each weight, what to add above and below the line of Eq. 7."""
+    weights = np.empty(block.size)
+    for row in block.rows:
+        users = block.pool[row.first : row.last]
+        trust = weights[row.offset : row.offset + len(users)]
+        for index in range(len(users)):
+            trust[index] = earned[users[index]]
+        for index in range(len(users)):
+            above, below = prior + trust[index], float(row.events + prior_events)
+            if extras is not None:
+                above += extras[0, row.offset + index]
+                below += extras[1, row.offset + index]
+            trust[index] = above / (perfect * max(below, 1.0))
+
+        if row.lesson == Lesson.OWN.value or (row.lesson == Lesson.LATER.value and credits_later):
+            rater, level = opinions.rater[row.start : row.stop], opinions.level[row.start :]
+            until, own, valid_at = opinions.until[row.start :], row.level, row.valid_at
+            for index in range(len(rater)):
+                if valid_at == 0 or until[index] >= valid_at:
+                    value = float(span - abs(own - level[index]))
+                    if sharpness != 1:
+                        value = np.rint(value**sharpness * zoom)
+                    earned[rater[index]] += value
+    return weights
+
+
+@kernel
+def _start_clocks_at_arrival(block: Block, own: Ints, joined: Ints, below: Floats) -> None:
+    for row in block.rows:
+        for index, user in enumerate(block.pool[row.first : row.last]):
+            below[row.offset + index] -= np.searchsorted(own[: row.events], joined[user])
+
+
+@kernel
+def _reward_potential(
+    block: Block,
+    reward: float,
+    shared: Records,
+    profiles: Records,
+    opinions: Opinions,
+    histories: Histories,
+    extras: Floats,
+) -> None:
+    _, _, rater, level, _, replaced, _, until = opinions
+    start, length, entry, end = histories
+    for row in block.rows:
+        for index, user in enumerate(block.pool[row.first : row.last]):
+            profile = profiles[user]
+            if profile.expires <= row.position:
+                look_up(profile, user, row.position, start, length, entry, end)
+            unshared = profile.count - shared[user].n
+            extras[0, row.offset + index] += reward * unshared
+            extras[1, row.offset + index] += unshared
+        co_ratings.learn(row, shared, 1.0, rater, level, replaced, until)

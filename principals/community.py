@@ -1,0 +1,47 @@
+"""What all principals share: the log, the policy, everyone's ids, and the present position."""
+
+import numpy as np
+import pandas as pd
+
+from engines.arrays import Ints
+from engines.log import Log
+from engines.policy import Policy
+from principals.directory import Directory
+from principals.stream import Stream
+
+
+class Community:
+    def __init__(self, stream: Stream, policy: Policy, seed: int) -> None:
+        self.policy, self.seed = policy, seed
+        self.users = Directory("user", stream.user_ids)
+        self.items = Directory("item", stream.item_ids)
+        self.titles = stream.titles
+        self._areas = {area: self.items.enter(ids) for area, ids in stream.areas.items()}
+        self.restart(stream)
+
+    def restart(self, stream: Stream) -> None:
+        """Begin again with an empty log. Ids keep their numbers."""
+        self.position = 0
+        self.log = Log(stream.scale)
+        self.log.areas = self._areas
+        self._enrolled = (0, 0)
+        self.enrol()
+        self.log.expect(stream.user, stream.item)
+        self.ledger = self.policy.ledger(self.log, self.policy.ledger_settings)
+
+    def enrol(self) -> None:
+        """Give the log room for ids that have been entered since it was last told."""
+        known, counts = self._enrolled[0], (len(self.users), len(self.items))
+        if counts != self._enrolled:
+            keys = pd.util.hash_array(np.array(self.users.ids[known:], dtype=object))
+            self.log.enrol(np.concatenate([self.log.key[:known], keys]), len(self.items))
+            self._enrolled = counts
+
+    def append(self, users: Ints, items: Ints, levels: Ints) -> None:
+        self.log.append(users, items, levels)
+        self.ledger.extend()
+
+    def title(self, item: int) -> str:
+        """The item's title, or else its id."""
+        name = self.items.ids[item]
+        return self.titles.get(name, name)

@@ -1,0 +1,47 @@
+"""Who does work that splits into independent parts."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Protocol, TypeVar
+
+from engines.errors import InputError
+
+Shared = TypeVar("Shared")
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+class Crew(Protocol):
+    @property
+    def size(self) -> int:
+        """How many parts can be under way at once."""
+
+    def work(
+        self, job: Callable[[Shared, Part], Result], shared: Shared, parts: Sequence[Part]
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield each part's index with `job(shared, part)`, as they finish."""
+
+
+class Threads:
+    """This machine's cores. Kernels release the GIL."""
+
+    def __init__(self, size: int | None = None) -> None:
+        if size is not None and not (isinstance(size, int) and size >= 1):
+            raise InputError(f"threads must be a whole number from 1 up, not {size!r}.")
+        affinity = getattr(os, "sched_getaffinity", None)
+        self.size = size or (len(affinity(0)) if affinity else os.cpu_count() or 1)
+
+    def work(
+        self, job: Callable[[Shared, Part], Result], shared: Shared, parts: Sequence[Part]
+    ) -> Iterator[tuple[int, Result]]:
+        if min(self.size, len(parts)) <= 1:
+            yield from ((index, job(shared, part)) for index, part in enumerate(parts))
+            return
+        pool = ThreadPoolExecutor(self.size)
+        try:
+            waiting = {pool.submit(job, shared, part): index for index, part in enumerate(parts)}
+            for future in as_completed(waiting):
+                yield waiting.pop(future), future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,52 @@
+"""The link between ids, which are text, and the numbers that engines use."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from engines.arrays import Ints
+from engines.errors import InputError
+
+
+class Directory:
+    def __init__(self, kind: str, ids: pd.Index) -> None:
+        self.kind = kind
+        self.ids: list[str] = ids.tolist()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __contains__(self, name: object) -> bool:
+        return str(name) in self._numbers
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.ids)}
+
+    def number(self, name: object) -> int:
+        try:
+            return self._numbers[str(name)]
+        except KeyError:
+            raise InputError(f"There is no {self.kind} {str(name)!r}.") from None
+
+    def numbers(self, names: Iterable[object]) -> Ints:
+        return np.array([self.number(name) for name in names], np.int32)
+
+    def enter(self, names: Iterable[object]) -> Ints:
+        """The ids' numbers, new ids getting the next ones."""
+        codes, distinct = pd.factorize(np.asarray(names, dtype=object), use_na_sentinel=False)
+        for name in map(str, distinct):
+            if self._numbers.setdefault(name, len(self.ids)) == len(self.ids):
+                self.ids.append(name)
+        return self.numbers(distinct)[codes]
+
+    def column(self, numbers: Ints) -> pd.api.extensions.ExtensionArray:
+        return pd.array(self.ids, dtype="str").take(numbers)
+
+    def ranks(self) -> Ints:
+        """Each id's place in order: numerical if all are integers, otherwise alphabetical."""
+        numerical = all(name.removeprefix("-").isdecimal() for name in self.ids)
+        keys = [(int(name) if numerical else 0, name) for name in self.ids]
+        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).astype(np.int32)

@@ -1,0 +1,91 @@
+"""Accounts of a prediction, and of a step."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engines.arrays import Record, Records
+from engines.risk.engine import Reason
+from principals.community import Community
+
+
+class Part(NamedTuple):
+    """One recommender's share in a prediction."""
+
+    user: str
+    rating: float
+    transposed: float  # The rating as the principal understands it.
+    weight: float
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`base`, the parts' contributions and `clipping` add up to the prediction."""
+
+    user: str
+    item: str
+    title: str
+    position: int
+    prediction: float | None
+    reason: str
+    base_name: str
+    base: float = 0.0
+    parts: tuple[Part, ...] = ()  # The heaviest first.
+    clipping: float = 0.0
+
+    @classmethod
+    def of(
+        cls,
+        community: Community,
+        user: int,
+        base_name: str,
+        row: Record,
+        ruling: Record,
+        advice: Records,
+    ) -> Self:
+        ids, item, log = community.users.ids, int(row["item"]), community.log
+        subject = (ids[user], community.items.ids[item], community.title(item))
+        position, reason = int(row["position"]), str(Reason(ruling["reason"]))
+        if math.isnan(prediction := float(ruling["prediction"])):
+            return cls(*subject, position, None, reason, base_name)
+        advice = advice[ruling["begin"] : ruling["end"]]
+        advice = advice[np.lexsort((log.seniority[advice["user"]], -np.abs(advice["weight"])))]
+        contributions = advice["weight"] * advice["opinion"] / ruling["norm"]
+        ratings = log.scale.ratings(log.opinions.level[advice["slot"]])
+        users = [ids[number] for number in advice["user"].tolist()]
+        figures = (ratings, advice["heard"], advice["weight"], contributions)
+        parts = tuple(map(Part, users, *(column.tolist() for column in figures)))
+        base = float(ruling["base"])
+        unclipped = base + float(contributions.sum())
+        clipping = prediction - unclipped if prediction in (log.scale.low, log.scale.high) else 0.0
+        return cls(*subject, position, prediction, reason, base_name, base, parts, clipping)
+
+
+class TrustChange(NamedTuple):
+    user: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Step:
+    """One event: what was predicted, and what its user learnt about the item's other raters."""
+
+    position: int
+    user: str
+    item: str
+    rating: float
+    timestamp: float
+    explanation: Explanation
+    learnt: tuple[TrustChange, ...]  # The largest gain first.
+
+    @property
+    def prediction(self) -> float | None:
+        return self.explanation.prediction
+
+    @property
+    def error(self) -> float | None:
+        return None if self.prediction is None else self.prediction - self.rating
