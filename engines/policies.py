@@ -4,13 +4,16 @@ from typing import Any
 
 from engines.errors import unknown
 from engines.ledgers.baseline import Baseline
+from engines.ledgers.surprises import GuardedSurprises, Surprises
 from engines.policy import Policy
 from engines.risk.baseline import BaselineRisk
+from engines.risk.corrections import Corrections
 from engines.trust.corated import CoRated
 from engines.trust.cosine import Cosine
 from engines.trust.nobody import NoTrust
 from engines.trust.pearson import Pearson
 from engines.trust.random import RandomTrust
+from engines.trust.slope import SlopeTrust
 from engines.trust.value import ValueTrust
 
 POLICIES: dict[str, Policy] = {}
@@ -36,6 +39,7 @@ def _define(name: str, summary: str, *parts: Any, **settings: Any) -> None:
 
 TO = {"transpose": True, "positive_only": True}
 EVERY_RATER = {"select": "threshold", "aggregate": "eq4"}
+INFORMED = (SlopeTrust, Corrections)
 
 _define("trust", "The trust paper's kNR with transposition", ValueTrust, transpose=True)
 _define("trust-knn", "Learnt trust with fixed neighbourhoods", ValueTrust, select="knn")
@@ -48,3 +52,5 @@ _define("corated", "kNN on the share of co-rated items", CoRated, select="knn")
 _define("cosine", "Every rater, by cosine similarity", Cosine, **EVERY_RATER)
 _define("random", "The control: fixed random weights", RandomTrust)
 _define("bias", "The yardstick: a running baseline, no trust", NoTrust, BaselineRisk, Baseline)
+_define("calibrated", "A baseline, corrected by informative raters", *INFORMED, Surprises)
+_define("robust", "calibrated, with a band on each item", *INFORMED, GuardedSurprises, sway=0.15)

@@ -1,71 +1,92 @@
-"""A running baseline: the global mean, and each user's and item's offset from it."""
+"""A running baseline: the community's mean, and each user's and item's offset from it."""
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Records, grown, kernel, record
+from engines.arrays import Floats, Ints, Records, grown, ranges
+from engines.ledgers import offsets
+from engines.ledgers.admission import ITEM
 from engines.ledgers.ledger import Ledger
-
-USER_DAMPING = 5
-ITEM_DAMPING = 3
-
-# By event, as things stood just after it. All in levels.
-AFTER = record(mean=np.float64, user_offset=np.float64, item_offset=np.float64)
-SUMS = record(total=np.float64, count=np.float64)
+from engines.ledgers.offsets import FIRST_RATING, RATING, USER, WORLD, Rules
+from engines.lists import Lists
+from engines.log import NEVER
 
 
 class Baseline(Ledger):
+    rules = Rules()
+
     def setup(self) -> None:
         scale = self.log.scale
-        self.middle = (scale.high - scale.low) / 2 / scale.tick
-        self.after = np.zeros(0, AFTER)
+        self.ratings = np.zeros(0, RATING)
         self._size = 0
-        self._everyone = np.zeros(1, SUMS)
-        self._users = np.zeros(0, SUMS)
-        self._items = np.zeros(0, SUMS)
+        self._world = np.zeros(1, WORLD)
+        self._world["middle"] = self._middle = (scale.high - scale.low) / 2 / scale.unit
+        self._users = np.zeros(0, USER)
+        self._items = np.zeros(0, ITEM)
+        self._recounts = Lists(position=np.int32, offset=np.float64)  # By item.
 
     def extend(self) -> None:
         log, new = self.log, slice(self._size, self.log.size)
-        self.after = grown(self.after, len(log.user))
-        self._users = grown(self._users, log.user_capacity)
-        self._items = grown(self._items, log.item_capacity)
-        events = (log.user[new], log.item[new], log.level[new])
-        _extend(*events, self.middle, self._everyone, self._users, self._items, self.after[new])
+        self._make_room()
+        if log.any_silenced:
+            dismissed = self._users["dismissed"][: log.user_capacity]
+            self._dismiss(np.flatnonzero((log.silenced <= self._size) & ~dismissed))
+        replaced = self._replaced(new)
+        values, former = self._units(log.level[new]), self._units(log.level[replaced])
+        events = (log.user[new], log.item[new], values, replaced, former)
+        state = (self._world, self._users, self._items, self.ratings)
+        offsets.enter(new.start, *events, self.rules, *state)
         self._size = log.size
 
+    def baselines(self, user: int, rows: Records) -> Floats:
+        """The baseline rating for each of a user's rows."""
+        log, recounts = self.log, self._recounts
+        units = offsets.read(
+            rows, log.history(user), log.opinions.position, self.ratings, self.rules.anchored,
+            self._middle, recounts.start, recounts.length, recounts["position"], recounts["offset"],
+        )  # fmt: skip
+        return np.asarray(log.scale.low + units * log.scale.unit)
 
-@kernel
-def _extend(
-    users: Ints,
-    items: Ints,
-    levels: Ints,
-    middle: float,
-    everyone: Records,
-    by_user: Records,
-    by_item: Records,
-    after: Records,
-) -> None:
-    world = everyone[0]
-    for index, level in enumerate(levels):
-        user, item = by_user[users[index]], by_item[items[index]]
-        mean = world.total / world.count if world.count else middle
-        user_offset = user.total / (user.count + USER_DAMPING)
-        item_offset = item.total / (item.count + ITEM_DAMPING)
-        world.total, world.count = world.total + level, world.count + 1
-        user.total, user.count = user.total + level - mean - item_offset, user.count + 1
-        item.total, item.count = item.total + level - mean - user_offset, item.count + 1
-        after[index].mean = world.total / world.count
-        after[index].user_offset = user.total / (user.count + USER_DAMPING)
-        after[index].item_offset = item.total / (item.count + ITEM_DAMPING)
+    def _units(self, levels: Ints) -> Floats:
+        return levels * (self.log.scale.tick / self.log.scale.unit)
 
+    def _make_room(self) -> None:
+        log, known = self.log, len(self._items)
+        self.ratings = grown(self.ratings, len(log.user))
+        self._users = grown(self._users, log.user_capacity)
+        if known < log.item_capacity:
+            self._items = grown(self._items, log.item_capacity)
+            self._items["low"][known:], self._items["high"][known:] = -np.inf, np.inf
+            self._recounts.widen(log.item_capacity)
 
-@kernel
-def baselines(rows: Records, own: Ints, rated_at: Ints, after: Records, middle: float) -> Floats:
-    """Each row's baseline, in levels. `own` has the positions of the principal's events."""
-    levels = np.empty(len(rows))
-    for index, row in enumerate(rows):
-        levels[index] = after[row.position - 1].mean if row.position else middle
-        if row.events:
-            levels[index] += after[own[row.events - 1]].user_offset
-        if row.stop > row.start:
-            levels[index] += after[rated_at[row.stop - 1]].item_offset
-    return levels
+    def _replaced(self, new: slice) -> Ints:
+        """For each new event, the position of the rating that it replaces."""
+        log, opinions, items = self.log, self.log.opinions, self.log.item[new]
+        replaced = np.full(len(items), FIRST_RATING, np.int32)
+        if len(items := items[log.rerated[items]]):
+            items = np.unique(items)
+            slots = ranges(opinions.start[items], opinions.length[items])
+            ended = slots[(opinions.until[slots] >= new.start) & (opinions.until[slots] < NEVER)]
+            replaced[opinions.until[ended] - new.start] = opinions.position[ended]
+        return replaced
+
+    def _dismiss(self, users: Ints) -> None:
+        """Take newly quarantined users out of the mean, and count their items again."""
+        self._users["dismissed"][users] = True
+        if not (len(users) and self._size):
+            return
+        log, now, world = self.log, self._size, self._world[0]
+        said = np.concatenate([log.history(user) for user in users])
+        said = said[said["position"] < now]
+        until = log.opinions.until[log.opinions.start[said["item"]] + said["rank"]]
+        votes = said["level"][self.ratings["voted"][said["position"]] & (until >= now)]
+        world["total"] -= self._units(votes).sum()
+        world["count"] -= len(votes)
+        mean = world["total"] / world["count"] if world["count"] else self._middle
+        self.ratings["mean"][now - 1] = mean
+
+        items, recounts = np.unique(said["item"]), self._recounts
+        state = (self._world, self._users, self._items, self.ratings)
+        offsets.recount(items, now, log.opinions, self.rules, *state)
+        ranks = recounts.extend(items)
+        slots = recounts.start[items] + ranks
+        recounts["position"][slots], recounts["offset"][slots] = now, self._items["offset"][items]

@@ -6,7 +6,7 @@ import numpy as np
 
 from engines.arrays import Floats
 from engines.blocks import Block
-from engines.ledgers.baseline import Baseline, baselines
+from engines.ledgers.baseline import Baseline
 from engines.risk.engine import ADVICE, RULING, RiskEngine, Scope, Verdict
 
 
@@ -15,9 +15,7 @@ class BaselineRisk(RiskEngine):
 
     def judge(self, block: Block, weights: Floats) -> Verdict:
         log, ledger = self.seat.log, cast(Baseline, self.seat.ledger)
-        own = np.ascontiguousarray(log.history(self.seat.user)["position"])
-        levels = baselines(block.rows, own, log.opinions.position, ledger.after, ledger.middle)
         rulings = np.zeros(len(block.rows), RULING)
-        rulings["base"] = base = log.scale.ratings(levels)
+        rulings["base"] = base = ledger.baselines(self.seat.user, block.rows)
         rulings["prediction"] = np.clip(base, log.scale.low, log.scale.high)
         return Verdict(rulings, np.empty(0, ADVICE))

@@ -1,0 +1,58 @@
+"""An item's offset, and the band that decides which ratings may move it. All in units."""
+
+import numpy as np
+
+from engines.arrays import Record, inlined, record
+
+ITEM_DAMPING = 3
+EARLY_ROOM = 1.5  # With n ratings the band is wider by this much over n.
+CALMING = 0.25  # How much dissent an admitted rating cancels.
+
+ITEM = record(
+    total=np.float64,
+    count=np.float64,
+    offset=np.float64,
+    low=np.float64,
+    high=np.float64,
+    dissent=np.float64,  # Raters held back above the band, less those below it.
+)
+
+
+@inlined
+def reset(item: Record) -> None:
+    item.total = item.count = item.offset = item.dissent = 0.0
+    item.low, item.high = -np.inf, np.inf
+
+
+@inlined
+def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) -> None:
+    """Count the rating's residual towards the item's offset, or hold it back as dissent."""
+    rating.counted = item.offset + min(max(rating.residual - item.offset, -cap), cap)
+    moved = (item.total + rating.counted) / (item.count + 1 + ITEM_DAMPING)
+    now = item.total / (item.count + ITEM_DAMPING)  # Outside the band only after a withdrawal.
+    side = int(moved > max(item.high, now)) - int(moved < min(item.low, now))
+    rating.admitted = side == 0
+    if rating.admitted:
+        item.dissent -= min(max(item.dissent, -CALMING), CALMING)
+    elif not rating.dissented:
+        rating.dissented = True
+        item.dissent += side
+        if side * item.dissent >= quorum:
+            rating.admitted, item.dissent = True, side * quorum
+            item.low, item.high = -np.inf, np.inf
+    if rating.admitted:
+        item.total += rating.counted
+        item.count += 1
+    item.offset = min(max(item.total / (item.count + ITEM_DAMPING), item.low), item.high)
+    if rating.admitted:
+        reach = band + EARLY_ROOM / item.count
+        item.low = max(item.low, item.offset - reach)
+        item.high = min(item.high, item.offset + reach)
+
+
+@inlined
+def withdraw(item: Record, rating: Record) -> None:
+    """Take a rating back. The offset follows at the next offer, as far as the band allows."""
+    if rating.admitted:
+        item.total -= rating.counted
+        item.count -= 1

@@ -1,0 +1,170 @@
+"""The arithmetic of a running baseline: enter ratings, and read it as of any position."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engines.arrays import Floats, Ints, Record, Records, inlined, kernel, record
+from engines.ledgers.admission import offer, reset, withdraw
+from engines.log import Opinions
+
+USER_DAMPING = 5
+MOOD_RATE = 0.15
+MOOD_DAMPING = 20
+QUORUM_SHARE = 0.2  # Of the users so far: always enough to move a band.
+FIRST_RATING = -1
+
+
+class Rules(NamedTuple):
+    """What sets one baseline apart from another. The defaults are the plain running bias."""
+
+    votes: float = np.inf  # How many of a user's first ratings count towards the mean.
+    anchored: bool = False  # Whether a user's level stays put when the mean moves.
+    mood: float = 0.0
+    cap: float = np.inf  # The furthest from an item's offset that a rating counts.
+    band: float = np.inf
+    quorum: float = np.inf
+
+
+# Ratings and offsets are in units (a fifth of the scale) above the bottom of the scale.
+WORLD = record(total=np.float64, count=np.float64, users=np.float64, middle=np.float64)
+USER = record(total=np.float64, count=np.float64, mood=np.float64, dismissed=np.bool_)
+RATING = record(
+    mean=np.float64,  # Three parts of the baseline, as they stood just after the rating.
+    user_part=np.float64,
+    item_offset=np.float64,
+    personal=np.float64,  # What it adds to its user's total.
+    residual=np.float64,  # The rating, less all of its baseline but the item's offset.
+    counted=np.float64,  # What it adds to its item's total, if admitted.
+    surprise=np.float32,  # The rating less its baseline, within the cap.
+    voted=np.bool_,
+    admitted=np.bool_,
+    dissented=np.bool_,  # Whether this user has ever been held back on this item.
+)
+
+
+@inlined
+def _mean(world: Record) -> float:
+    return float(world.total / world.count if world.count else world.middle)
+
+
+@inlined
+def _mean_share(count: float, anchored: bool) -> float:
+    return USER_DAMPING / (count + USER_DAMPING) if anchored else 1.0
+
+
+@inlined
+def _level(user: Record, mean: float, anchored: bool) -> float:
+    return float(
+        user.total / (user.count + USER_DAMPING) + mean * _mean_share(user.count, anchored)
+    )
+
+
+@inlined
+def _mood(user: Record, rules: Rules) -> float:
+    return float(rules.mood * user.mood * user.count / (user.count + MOOD_DAMPING))
+
+
+@inlined
+def _quorum(world: Record, rules: Rules) -> float:
+    return float(min(rules.quorum, QUORUM_SHARE * world.users))
+
+
+@kernel
+def enter(
+    since: int,
+    user_of: Ints,
+    item_of: Ints,
+    values: Floats,
+    replaced: Ints,
+    former: Floats,
+    rules: Rules,
+    worlds: Records,
+    users: Records,
+    items: Records,
+    ratings: Records,
+) -> None:
+    """Enter the events from `since` on. A re-rating takes the place of a `former` value."""
+    world = worlds[0]
+    for index, value in enumerate(values):
+        user, item, rating = users[user_of[index]], items[item_of[index]], ratings[since + index]
+        mean, offset, heard = _mean(world), item.offset, not user.dismissed
+        rating.residual = value - _level(user, mean, rules.anchored) - _mood(user, rules)
+        rating.surprise = min(max(rating.residual - offset, -rules.cap), rules.cap)
+        rating.personal = value - offset - (0.0 if rules.anchored else mean)
+        rating.voted = user.count < rules.votes
+        world.users += user.count == 0
+
+        if replaced[index] != FIRST_RATING:
+            earlier = ratings[replaced[index]]
+            rating.voted, rating.dissented = earlier.voted, earlier.dissented
+            user.total -= earlier.personal
+            user.count -= 1
+            if heard:
+                withdraw(item, earlier)
+                world.total -= earlier.voted * former[index]
+                world.count -= earlier.voted
+
+        user.total += rating.personal
+        user.count += 1
+        user.mood += MOOD_RATE * (value - offset - _level(user, mean, rules.anchored) - user.mood)
+        if heard:
+            offer(item, rating, rules.cap, rules.band, _quorum(world, rules))
+            world.total += rating.voted * value
+            world.count += rating.voted
+        rating.mean, rating.item_offset = _mean(world), item.offset
+        rating.user_part = _level(user, 0.0, rules.anchored) + _mood(user, rules)
+
+
+@kernel
+def recount(
+    changed: Ints,
+    now: int,
+    opinions: Opinions,
+    rules: Rules,
+    worlds: Records,
+    users: Records,
+    items: Records,
+    ratings: Records,
+) -> None:
+    """Offer each item its remaining ratings afresh, so that a band set by fakes goes too."""
+    for number in changed:
+        reset(items[number])
+        for slot in range(opinions.start[number], opinions.start[number] + opinions.length[number]):
+            stands = opinions.position[slot] < now <= opinions.until[slot]
+            if stands and not users[opinions.rater[slot]].dismissed:
+                rating = ratings[opinions.position[slot]]
+                rating.dissented = False
+                offer(items[number], rating, rules.cap, rules.band, _quorum(worlds[0], rules))
+
+
+@kernel
+def read(
+    rows: Records,
+    history: Records,
+    rated_at: Ints,
+    ratings: Records,
+    anchored: bool,
+    middle: float,
+    first_recount: Ints,
+    recounts: Ints,
+    recounted_at: Ints,
+    recounted: Floats,
+) -> Floats:
+    """Each row's baseline. An item's offset dates from its last rating or its last recount."""
+    units = np.empty(len(rows))
+    for index, row in enumerate(rows):
+        mean = ratings[row.position - 1].mean if row.position else middle
+        units[index] = mean * _mean_share(row.count, anchored)
+        if row.events:
+            units[index] += ratings[history[row.events - 1].position].user_part
+        if row.stop > row.start:
+            latest, first = rated_at[row.stop - 1], first_recount[row.item]
+            offset = ratings[latest].item_offset
+            if recounts[row.item]:
+                times = recounted_at[first : first + recounts[row.item]]
+                done = np.searchsorted(times, row.position, side="right")
+                if done and times[done - 1] > latest:
+                    offset = recounted[first + done - 1]
+            units[index] += offset
+    return units

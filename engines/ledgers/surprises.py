@@ -1,0 +1,52 @@
+"""The ledgers of `calibrated` and `robust`: a finer baseline, and what each rating adds to it."""
+
+import numpy as np
+from pydantic import Field
+
+from engines.ledgers.baseline import Baseline
+from engines.ledgers.offsets import Rules
+from engines.lists import Lists
+
+VOTES = 5
+CAP = 1.5
+
+
+class Surprises(Baseline):
+    """`said` has each item's surprises, ranked as its opinions are, with 0 for those held back."""
+
+    class Settings(Baseline.Settings):
+        mood: float = Field(0.5, ge=0, le=1, description="Weight of a user's recent run of ratings")
+
+    settings: Settings
+
+    def setup(self) -> None:
+        super().setup()
+        self.rules = Rules(votes=float(VOTES), anchored=True, mood=self.settings.mood, cap=CAP)
+        self.said = Lists(surprise=np.float32)
+
+    def extend(self) -> None:
+        new = slice(self._size, self.log.size)
+        super().extend()
+        items, ratings = self.log.item[new], self.ratings[new]
+        self.said.widen(self.log.item_capacity)
+        ranks = self.said.extend(items)
+        heard = ratings["surprise"] * ratings["admitted"]
+        self.said["surprise"][self.said.start[items] + ranks] = heard
+
+
+class GuardedSurprises(Surprises):
+    class Settings(Surprises.Settings):
+        band: float = Field(
+            0.1, ge=0, description="How far a well-rated item may move, in fifths of the scale"
+        )
+        quorum: int = Field(
+            100, ge=1, le=10**9, description="How many dissenting raters move an item's band"
+        )
+
+    settings: Settings
+
+    def setup(self) -> None:
+        super().setup()
+        self.rules = self.rules._replace(
+            band=self.settings.band, quorum=float(self.settings.quorum)
+        )

@@ -1,0 +1,80 @@
+"""Correct the baseline by the surprises of the raters who tell the principal most."""
+
+from typing import cast
+
+import numpy as np
+from pydantic import Field
+
+from engines.arrays import Floats, Ints, Records, kernel
+from engines.blocks import Block
+from engines.ledgers.surprises import Surprises
+from engines.risk.engine import RiskEngine, Verdict
+from engines.risk.selection import nearest_recommenders
+
+OVERLAP = 0.6  # Recommenders partly repeat one another, so their advice does not simply add up.
+
+
+class Corrections(RiskEngine):
+    class Settings(RiskEngine.Settings):
+        k: int = Field(30, ge=1, le=10**9, description="How many users to listen to")
+        sway: float = Field(
+            5.0, ge=0, description="The most that advice moves a prediction, in fifths of the scale"
+        )
+
+    settings: Settings
+
+    def judge(self, block: Block, weights: Floats) -> Verdict:
+        seat, k, sway = self.seat, self.settings.k, self.settings.sway
+        log, scale, ledger = seat.log, seat.log.scale, cast(Surprises, seat.ledger)
+        said = (ledger.said.start, ledger.said["surprise"])
+        strengths, floor = _strengths(block, weights, *said), 0.0 if sway else np.inf
+        rulings, advice = nearest_recommenders(
+            block, strengths, seat.user, k, floor, False, log.seniority, log.opinions
+        )
+        bases = ledger.baselines(seat.user, block.rows)
+        terms = (sway, scale.low, scale.high, scale.tick, scale.unit)
+        _correct(block.rows, bases, weights, rulings, advice, *said, log.opinions.level, *terms)
+        return Verdict(rulings, advice)
+
+
+@kernel
+def _strengths(block: Block, weights: Floats, start: Ints, said: Floats) -> Floats:
+    """The size of each weight, or 0 where the rater has nothing to add."""
+    strengths = np.empty(block.size)
+    for row in block.rows:
+        trust, strength = weights[row.offset :], strengths[row.offset :]
+        surprises = said[start[row.item] :]
+        for index in range(row.last - row.first):
+            strength[index] = abs(trust[index]) if surprises[index] else 0.0
+    return strengths
+
+
+@kernel
+def _correct(
+    rows: Records,
+    bases: Floats,
+    weights: Floats,
+    rulings: Records,
+    advice: Records,
+    start: Ints,
+    said: Floats,
+    levels: Ints,
+    sway: float,
+    low: float,
+    high: float,
+    tick: float,
+    unit: float,
+) -> None:
+    for index, row in enumerate(rows):
+        ruling, pull, strength = rulings[index], 0.0, 0.0
+        for one in advice[ruling.begin : ruling.end]:
+            rank = one.slot - row.start
+            surprise = np.float64(said[start[row.item] + rank])
+            one.weight, one.opinion = weights[row.offset + rank], surprise * unit
+            one.heard = low + levels[one.slot] * tick
+            pull += one.weight * surprise
+            strength += abs(one.weight)
+        ruling.base, ruling.norm = bases[index], 1 + OVERLAP * strength
+        if abs(pull) > sway * ruling.norm:
+            ruling.norm = abs(pull) / sway
+        ruling.prediction = min(max(ruling.base + unit * pull / ruling.norm, low), high)

@@ -1,0 +1,51 @@
+"""Trust as information: how well another user's surprises have foretold one's own."""
+
+from typing import cast
+
+import numpy as np
+
+from engines.arrays import Floats, Ints, Records, kernel, record
+from engines.blocks import Block, Lesson
+from engines.ledgers.surprises import Surprises
+from engines.log import Opinions
+from engines.trust.engine import TrustEngine
+
+SCEPTICISM = 75.0  # Squared units of surprise that it takes to earn half of the true slope.
+EVIDENCE = record(agreement=np.float64, boldness=np.float64)  # Sums of x * y and of y * y.
+
+
+class SlopeTrust(TrustEngine):
+    """The ridge regression slope of own surprises x on a user's y. An opposite's is negative."""
+
+    trusts_strangers = False
+
+    def setup(self) -> None:
+        self.evidence = self.seat.tables.zeros(EVIDENCE)
+
+    def weigh(self, block: Block) -> Floats:
+        ledger, opinions = cast(Surprises, self.seat.ledger), self.seat.log.opinions
+        said = (ledger.said.start, ledger.said["surprise"])
+        return _weigh(block, self.evidence, ledger.ratings, *said, opinions)
+
+
+@kernel
+def _weigh(
+    block: Block, evidence: Records, ratings: Records, start: Ints, said: Floats, opinions: Opinions
+) -> Floats:
+    weights = np.empty(block.size)
+    for row in block.rows:
+        users, trust = block.pool[row.first : row.last], weights[row.offset :]
+        for index in range(len(users)):
+            known = evidence[users[index]]
+            trust[index] = known.agreement / (known.boldness + SCEPTICISM)
+
+        if row.lesson == Lesson.OWN.value:
+            rater, until = opinions.rater[row.start : row.stop], opinions.until[row.start :]
+            own, theirs = np.float64(ratings[row.position].surprise), said[start[row.item] :]
+            valid_at = row.valid_at
+            for index in range(len(rater)):
+                if valid_at == 0 or until[index] >= valid_at:
+                    known, surprise = evidence[rater[index]], np.float64(theirs[index])
+                    known.agreement += own * surprise
+                    known.boldness += surprise * surprise
+    return weights
