@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from engines.errors import InputError, unknown
@@ -64,8 +65,12 @@ class Layout:
 
     def recognised(self, cells: Sequence[str]) -> set[str]:
         """The roles that these cells would name, were they a header."""
-        names = set(map(plain, cells)) - {""}
-        return {role for role, tiers in self.names.items() if names & set(" ".join(tiers).split())}
+        return {self._roles[name] for name in map(plain, cells) if name in self._roles}
+
+    @cached_property
+    def _roles(self) -> dict[str, str]:
+        roles = sorted(self.names, key=self.asked.__contains__)  # The user's names win.
+        return {name: role for role in roles for name in " ".join(self.names[role]).split()}
 
     def match(
         self, header: Sequence[str] | None, first: Sequence[str], source: str
@@ -104,7 +109,8 @@ class Layout:
         positions = {}
         for role, tiers in self.names.items():
             for tier in tiers:
-                found = [at for at, name in enumerate(header) if plain(name) in tier.split()]
+                names = [name for name in tier.split() if self._roles[name] == role]
+                found = [at for at, name in enumerate(header) if plain(name) in names]
                 if len(found) > 1:
                     rivals = " and ".join(repr(header[at]) for at in found)
                     raise InputError(

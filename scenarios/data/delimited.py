@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from engines.errors import InputError
 from scenarios.data.columns import Layout
-from scenarios.data.table import NUMBER, Table, column_notes
+from scenarios.data.table import NUMBER, Table, column_notes, require_within_limit
 
 # Where several fit, the first wins: commas and spaces also occur inside fields.
 SEPARATORS = {
@@ -28,6 +28,7 @@ SEPARATORS = {
     "|": "'|'",
     " ": "spaces",
 }
+MISSING = r"(?i)(n/?a|nan|null|none|#.*[!?A])$"
 HEAD_ROWS = 50
 MOST_COLUMNS = 1000
 BLOCK = 1 << 22
@@ -112,7 +113,8 @@ def read_delimited(open_text: Opener, name: str, layout: Layout) -> Table:
     cells = _without_empty_tail(header or first, heads[dialect])
     if header and len(_without_empty_tail(first, [first])) > len(header.cells):
         raise _ragged(name, first, len(header.cells))
-    positions = layout.match(cells if header else None, first.cells[: len(cells)], name)
+    subject = f"{name} (header on line {header.line})" if header else name
+    positions = layout.match(cells if header else None, first.cells[: len(cells)], subject)
     if len(first.cells) < len(cells):
         raise _ragged(name, first, len(cells))
 
@@ -121,7 +123,7 @@ def read_delimited(open_text: Opener, name: str, layout: Layout) -> Table:
             yield from (r for r in dialect.rows(text, name, strict=strict) if r.line >= first.line)
 
     try:
-        columns, multiline = _parse(open_text, dialect, first)
+        columns, multiline = _parse(open_text, name, dialect, first)
     except pa.ArrowInvalid as error:
         odd = next((row for row in body() if len(row.cells) != len(first.cells)), None)
         raise (
@@ -152,7 +154,7 @@ def _fit(head: list[Row], layout: Layout) -> tuple[bool, bool, bool]:
 
 
 def _is_header(row: Row, layout: Layout) -> bool:
-    roles = layout.recognised(row.cells)
+    roles = layout.recognised([cell for cell in row.cells if not cell.isdecimal()])
     return len(roles) >= 2 and (roles >= set(layout.required) or not row.has_number)
 
 
@@ -164,20 +166,31 @@ def _split(head: list[Row], layout: Layout, name: str) -> tuple[list[Row], Row |
         for row in head[:at]:
             if row.filled == head[at].filled and row.has_number and not _is_title(row):
                 raise InputError(
-                    f"{name}, line {row.line}: data stands above the header on line {head[at].line}."
+                    f"{name}, line {row.line}: data stands above the header "
+                    f"on line {head[at].line}."
                 )
     else:
         at = next((at for at, row in enumerate(head) if not _is_title(row)), 0)
     row, below = head[at], head[at + 1 :]
     if len(row.cells) > MOST_COLUMNS:
         raise InputError(f"{name} has more than {MOST_COLUMNS:,} columns.")
-    # Unfamiliar names are a header too, if they stand above a column of numbers.
-    wordy = row.filled > 1 and not row.has_number and bool(below) and below[0].has_number
-    if not (headers or (wordy and row.filled >= len(layout.required))):
+    if not (headers or _is_unfamiliar_header(row, below, layout)):
         return head[:at], None, row
     if not below:
         raise InputError(f"{name} has a header and no rows.")
     return head[:at], row, below[0]
+
+
+def _is_unfamiliar_header(row: Row, below: list[Row], layout: Layout) -> bool:
+    """Whether a row is all words, which never recur, above rows with numbers."""
+    words = {cell for cell in row.cells if cell}
+    return (
+        len(words) >= max(2, len(layout.required))
+        and not row.has_number
+        and all(any(map(str.isalpha, word)) and not re.match(MISSING, word) for word in words)
+        and bool(below)
+        and all(other.has_number and words.isdisjoint(other.cells) for other in below)
+    )
 
 
 def _is_title(row: Row) -> bool:
@@ -193,7 +206,9 @@ def _without_empty_tail(row: Row, head: list[Row]) -> list[str]:
     return cells
 
 
-def _parse(open_text: Opener, dialect: Dialect, first: Row) -> tuple[list[pa.ChunkedArray], bool]:
+def _parse(
+    open_text: Opener, name: str, dialect: Dialect, first: Row
+) -> tuple[list[pa.ChunkedArray], bool]:
     """Every column as trimmed text, without blank rows, and whether a field spans lines."""
     content, lines = io.BytesIO(), 0
     with open_text() as text:
@@ -202,6 +217,7 @@ def _parse(open_text: Opener, dialect: Dialect, first: Row) -> tuple[list[pa.Chu
         while block := text.read(BLOCK) + text.readline():
             block = dialect.tidy(block if block.endswith("\n") else block + "\n")
             lines += block.count("\n")
+            require_within_limit(name, lines)
             content.write(block.encode())
     content.write(b"\n")  # An open quote in the last row then spans lines too.
 

@@ -4,13 +4,14 @@ import gzip
 import io
 import json
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TextIO, cast
+from typing import IO, Any, TextIO, TypeAlias, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -19,10 +20,10 @@ import pyarrow.compute as pc
 from engines.errors import InputError
 from scenarios.data.columns import Layout
 from scenarios.data.delimited import BLOCK, Opener, read_delimited
-from scenarios.data.table import Table, column_notes
+from scenarios.data.table import Table, column_notes, require_within_limit
 
 File = Path | zipfile.Path
-TableSource = str | os.PathLike[str] | zipfile.Path | pd.DataFrame
+TableSource: TypeAlias = str | os.PathLike[str] | zipfile.Path | pd.DataFrame
 
 GZIP, PARQUET = b"\x1f\x8b", b"PAR1"
 FOREIGN = {b"PK\x03\x04": "a workbook or a zip", b"\xd0\xcf\x11\xe0": "a workbook"}
@@ -40,7 +41,7 @@ def read_table(source: TableSource, layout: Layout, encoding: str = "utf-8") -> 
     def open_text() -> Iterator[TextIO]:
         with _open(file) as content:
             try:
-                text = io.TextIOWrapper(content, "utf-8-sig" if encoding == "utf-8" else encoding)
+                text = io.TextIOWrapper(content, encoding)
             except LookupError:
                 raise InputError(f"Unknown encoding {encoding!r}.") from None
             if text.read(1) != "\ufeff":
@@ -64,7 +65,7 @@ def read_table(source: TableSource, layout: Layout, encoding: str = "utf-8") -> 
             raise UnicodeError
         if start.startswith("[") and start[1:].lstrip().startswith(("{", "[")):
             raise InputError(f"{name} is a JSON array: save it as JSON Lines, one object a line.")
-        is_json = start.startswith("{") and start[1:].lstrip().startswith(('"', "'"))
+        is_json = re.match(r"""(.*\n){0,2}\{\s*["']""", start)
         return (_read_json_lines if is_json else read_delimited)(open_text, name, layout)
     except UnicodeError:
         raise InputError(
@@ -100,6 +101,7 @@ def _read_frame(frame: pd.DataFrame, layout: Layout) -> Table:
     name = "the DataFrame"
     if frame.empty:
         raise InputError("The DataFrame is empty.")
+    require_within_limit(name, len(frame))
     unnamed = pd.api.types.is_integer_dtype(frame.columns)
     header = None if unnamed else [str(label) for label in frame.columns]
     positions = layout.match(header, [str(cell) for cell in frame.iloc[0]], name)
@@ -117,6 +119,7 @@ def _read_parquet(content: IO[bytes], name: str, layout: Layout) -> Table:
     file = pyarrow.parquet.ParquetFile(content)
     if not file.metadata.num_rows:
         raise InputError(f"{name} has no rows.")
+    require_within_limit(name, file.metadata.num_rows)
     return _from_named(
         name,
         "Parquet",
@@ -145,9 +148,11 @@ def _read_json_lines(open_text: Opener, name: str, layout: Layout) -> Table:
     sample = {key: value for _, record in islice(records(), 50) for key, value in record.items()}
 
     def read(names: list[str]) -> pa.Table:
-        content = io.BytesIO()
+        content, lines = io.BytesIO(), 0
         with open_text() as text:
             while block := text.read(BLOCK):
+                lines += block.count("\n")
+                require_within_limit(name, lines)
                 content.write(block.encode())
         # Text stays text, though it look like a date.
         texts = pa.schema((key, pa.string()) for key in names if isinstance(sample[key], str))

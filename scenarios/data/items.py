@@ -3,7 +3,9 @@
 import os
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
+from typing import cast
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -46,14 +48,15 @@ class Items:
 
 def read_items(source: TableSource, *, encoding: str | None = None) -> Items:
     """Read MovieLens' item files, or a table of item, and title or area."""
-    name = (
-        PurePath(str(source)).name.lower() if isinstance(source, str | os.PathLike | File) else ""
-    )
-    # Only the 10M release of movies.dat is UTF-8, and only that one has tags.dat beside it.
-    folder = source.parent if isinstance(source, File) else Path(str(source) if name else "").parent
-    latin = name == "u.item" or (name == "movies.dat" and not (folder / "tags.dat").exists())
-    layout = U_ITEM if name == "u.item" else ITEMS
-    table = read_table(source, layout, encoding or ("latin-1" if latin else "utf-8"))
+    if isinstance(source, str | os.PathLike):
+        source = Path(source)
+    layout, usual = ITEMS, "utf-8"
+    if isinstance(source, File) and source.name.lower() == "u.item":
+        layout, usual = U_ITEM, "latin-1"
+    elif isinstance(source, File) and source.name.lower() == "movies.dat":
+        # MovieLens 1M is Latin-1. MovieLens 10M, which alone has tags, is UTF-8.
+        usual = "utf-8" if _sibling(source, "tags.dat") else "latin-1"
+    table = read_table(source, layout, encoding or usual)
     if len(table.columns) == 1:
         raise InputError(f"{table.name} has no title or area column.")
     ids = np.asarray(table.ids("item"), dtype=object)
@@ -63,7 +66,7 @@ def read_items(source: TableSource, *, encoding: str | None = None) -> Items:
     else:
         areas = _listed_areas(table, ids.tolist()) if "area" in table.columns else {}
     return Items(
-        {item: title for item, title in zip(ids, titles, strict=False) if title},
+        {item: normalize("NFC", title) for item, title in zip(ids, titles, strict=False) if title},
         {area: items for area, items in areas.items() if items},
     )
 
@@ -71,9 +74,13 @@ def read_items(source: TableSource, *, encoding: str | None = None) -> Items:
 def item_file_beside(ratings: TableSource) -> File | None:
     """The item file that MovieLens keeps with this ratings file."""
     if isinstance(ratings, File) and ratings.name in BESIDE:
-        file = ratings.parent / BESIDE[ratings.name]
-        return file if file.is_file() else None
+        return _sibling(ratings, BESIDE[ratings.name])
     return None
+
+
+def _sibling(file: File, name: str) -> File | None:
+    sibling = cast(File, file.parent) / name
+    return sibling if sibling.is_file() else None
 
 
 def _listed_areas(table: Table, ids: list[str]) -> dict[str, tuple[str, ...]]:
@@ -83,5 +90,5 @@ def _listed_areas(table: Table, ids: list[str]) -> dict[str, tuple[str, ...]]:
     members: dict[str, dict[str, None]] = defaultdict(dict)
     for item, areas in zip(ids, lists.to_pylist(), strict=True):
         for area in areas or ():
-            members[str(area).strip()][item] = None
+            members[normalize("NFC", str(area).strip())][item] = None
     return {area: tuple(members[area]) for area in sorted(members) if area not in NO_AREA}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from engines.arrays import Ints
 from engines.errors import InputError, unknown
 from engines.scale import Scale
 from engines.seeds import random_stream
-from principals.stream import MOST_EVENTS, Source, Stream
+from principals.stream import Source, Stream
 from scenarios.data.columns import ITEM, RATING, TIME, USER, Columns, Layout
 from scenarios.data.datasets import locate
 from scenarios.data.formats import File, TableSource, read_table
@@ -54,9 +55,9 @@ def read_ratings(
     if isinstance(source, str) and source.strip().lower() == "synthetic":
         from scenarios.data.synthetic import SyntheticCommunity
 
-        stream = SyntheticCommunity(seed=seed).stream()
         if scale is not None or columns is not None or order == "shuffle":
             raise InputError("The synthetic community takes no scale=, columns= or shuffle.")
+        stream = SyntheticCommunity(seed=seed).stream()
     else:
         source, dataset = locate(source, "ratings")
         layout = RATINGS.given(dataset.columns if dataset and columns is None else columns)
@@ -84,8 +85,6 @@ def _read(
     seed: int,
 ) -> Stream:
     table = read_table(source, layout, encoding)
-    if (count := len(table.columns["rating"])) > MOST_EVENTS:
-        raise InputError(f"{table.name} has {count:,} ratings; the limit is {MOST_EVENTS:,}.")
     users, items, ratings = table.ids("user"), table.ids("item"), table.numbers("rating")
     values = pd.unique(ratings)
     scale = _scale(stated, values)
@@ -158,11 +157,10 @@ def _shuffle(users: pd.Categorical, items: pd.Categorical, seed: int) -> Ints:
 
 def _with_items(stream: Stream, source: TableSource, encoding: str | None) -> Stream:
     items = read_items(source, encoding=encoding)
-    name = "the item table" if isinstance(source, pd.DataFrame) else str(source)
+    name = "the item table" if isinstance(source, pd.DataFrame) else PurePath(str(source)).name
     if set(items.titles).union(*items.areas.values()).isdisjoint(stream.item_ids.tolist()):
         raise InputError(f"No item in {name} is among the rated items.")
-    note = f"Took {len(items.titles):,} titles and {len(items.areas):,} areas from "
-    note += f"{name.replace(chr(92), '/').rpartition('/')[2]}."
+    note = f"Took {len(items.titles):,} titles and {len(items.areas):,} areas from {name}."
     return _noting(replace(stream, titles=items.titles, areas=items.areas), note)
 
 

@@ -8,36 +8,35 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from engines.arrays import Floats, Ints
 from engines.errors import InputError
 from engines.scale import Scale
 from engines.seeds import random_stream
+from engines.settings import Settings
 from principals.stream import MOST_EVENTS, Source, Stream
 
 STARS = Scale(1, 5, 1)
 AREAS = ("Action", "Comedy", "Crime", "Drama", "Fantasy", "Horror", "Romance", "Sci-Fi")
 START = 1_577_836_800  # 2020-01-01
 DURATION = 215 * 86_400
-RETURNING = 0.4  # The share of users who come back after their first sitting.
-HEAD = 0.85  # How many items share the head, for each rating that the mean user makes.
+RETURNING = 0.37  # The share of users who come back after their first sitting.
+HEAD = 0.9  # How often the mean user's draws would hit the most popular item.
 BATCH = 250_000  # Ratings made at a time.
 
 
-class SyntheticCommunity(BaseModel):
+class SyntheticCommunity(Settings):
     """Users "1" to `users` rate items "1" to `items` with 1 to 5 stars, never twice.
 
     Item "1" is the most popular. A rating is the true rating plus noise, rounded.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
     users: int = Field(943, ge=1, le=2_000_000)
     items: int = Field(1682, ge=1, le=1_000_000)
     ratings: int = Field(100_000, ge=1, le=MOST_EVENTS)
     groups: int = Field(6, ge=1, le=100, description="Groups of users with a like taste")
-    noise: float = Field(0.7, ge=0, le=5, description="Deviation from the true rating, in stars")
+    noise: float = Field(0.75, ge=0, le=5, description="Deviation from the true rating, in stars")
     seed: int = 0
 
     @model_validator(mode="after")
@@ -78,23 +77,24 @@ class SyntheticCommunity(BaseModel):
         """Users, items, ratings and times, for a few users of one group at a time."""
         tastes, rng = _tastes(self), random_stream(self.seed, "synthetic", "events")
         counts = self._activity(rng)
-        popularity = -np.sqrt(np.arange(self.items) / (HEAD * self.ratings / self.users))
         for group in np.unique(tastes.group):
-            appeal = np.exp(popularity + 0.5 * tastes.traits @ tastes.centres[group]).cumsum()
+            appeal = np.exp(tastes.fame + tastes.traits @ tastes.centres[group] / 2).cumsum()
             appeal /= appeal[-1]
             members = np.flatnonzero(tastes.group == group)
             batches = min(len(members), 1 + counts[members].sum() // BATCH)
             for users in np.array_split(members, batches):
                 user = np.repeat(users, counts[users])
                 item = np.concatenate([_choose(rng, appeal, count) for count in counts[users]])
-                rating = STARS.snap(tastes.rate(user, item) + rng.normal(0, self.noise, len(user)))
+                # Skewed, with mean 0 and deviation 1: a let-down goes further than a delight.
+                mood = (4 - rng.gamma(4, size=len(user))) / 2
+                rating = STARS.snap(tastes.rate(user, item) + self.noise * mood)
                 ids = (user + 1).astype(np.int32), (item + 1).astype(np.int32)
                 yield *ids, rating.astype(np.int8), _times(rng, counts[users])
 
     def _activity(self, rng: np.random.Generator) -> Ints:
         """Ratings by user: a fifth of the mean at least, and then a long tail."""
         counts = np.full(self.users, max(1, round(0.19 * self.ratings / self.users)))
-        zeal = rng.gamma(0.75, size=self.users) + 1e-3
+        zeal = rng.gamma(0.7, size=self.users) + 1e-3
         while left := self.ratings - counts.sum():
             zeal[counts == self.items] = 0
             counts = np.minimum(counts + rng.multinomial(left, zeal / zeal.sum()), self.items)
@@ -110,6 +110,7 @@ class _Tastes:
     spread: Floats  # How much of the scale a user uses.
     traits: Floats
     quality: Floats
+    fame: Floats  # The logarithm of popularity.
 
     def rate(self, user: Ints, item: Ints) -> Floats:
         match = np.einsum("...t,...t->...", self.liking[user], self.traits[item])
@@ -124,16 +125,33 @@ def _tastes(community: SyntheticCommunity) -> _Tastes:
     group = rng.integers(community.groups, size=users)
     centres = rng.normal(size=(community.groups, traits))
     centres *= 0.45 / np.linalg.norm(centres, axis=1, keepdims=True)
-    fame = 0.3 - 1.1 * np.sqrt(np.arange(items) / items)  # Popular items are better liked.
+    fame = _fame(community)
+    acclaim = 0.22 * (fame - np.average(fame, weights=np.exp(fame)))  # Popular is better liked.
     return _Tastes(
         group,
         centres,
         liking=centres[group] + rng.normal(0, 0.08, (users, traits)),
-        generosity=rng.normal(3.58, 0.42, users),
+        generosity=rng.normal(3.56, 0.42, users),
         spread=rng.lognormal(0, 0.2, users),
         traits=rng.normal(size=(items, traits)),
-        quality=fame + rng.normal(0, 0.42, items),
+        quality=np.maximum(acclaim, -0.8) + rng.normal(0, 0.42, items),
+        fame=fame,
     )
+
+
+def _fame(community: SyntheticCommunity) -> Floats:
+    """A long tail that ends at a few ratings an item, bent to give the head its share."""
+    rank, depth = (
+        np.arange(community.items) / community.items,
+        max(1, 1.39 * np.log(community.users) - 3.5),
+    )
+    low, high = 0.05, 5.0
+    for _ in range(20):
+        bend = (low + high) / 2
+        fame = np.logaddexp(-depth * rank**bend, np.log(min(0.01, 3 / community.users)))
+        too_steep = np.exp(fame).sum() < community.ratings / community.users / HEAD
+        low, high = (bend, high) if too_steep else (low, bend)
+    return np.asarray(fame)
 
 
 def _choose(rng: np.random.Generator, appeal: Floats, count: int) -> Ints:
@@ -151,7 +169,7 @@ def _times(rng: np.random.Generator, counts: Ints) -> Ints:
     progress = (np.arange(len(user)) - firsts[user]) / counts[user]
     arrival = rng.uniform(0, DURATION, len(counts))[user]
     returns = rng.random(len(counts)) < RETURNING
-    later = progress > np.where(returns, rng.uniform(0.1, 0.8, len(counts)), 1)[user]
+    later = progress > np.where(returns, rng.uniform(0.05, 0.6, len(counts)), 1)[user]
     opens = later & (rng.random(len(user)) < 0.1)
     opens[firsts] = True
     sitting, starts = np.cumsum(opens) - 1, np.flatnonzero(opens)

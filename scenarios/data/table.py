@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from engines.arrays import Flags, Floats
 from engines.errors import InputError
+from principals.stream import MOST_EVENTS
 
 NUMBER = r"^[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?$"
 THOUSANDS = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
@@ -76,6 +77,11 @@ class Table:
             values = read_numbers(distinct)[codes]
         self.refuse(role, ~np.isfinite(values), "is not a number")
         return np.asarray(values)
+
+
+def require_within_limit(name: str, rows: int) -> None:
+    if rows > MOST_EVENTS:
+        raise InputError(f"{name} has more than {MOST_EVENTS:,} rows, which is the limit.")
 
 
 def read_numbers(text: pa.Array | pa.ChunkedArray) -> Floats:

@@ -18,16 +18,17 @@ NANOS = 10**9
 UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 UNIT_STARTS = (10**11, 10**14, 10**17)  # The year 5138 in one unit is 1973 in the next.
 EARLIEST = 10**8  # 1973. Smaller numbers are counters, or in the unit of their neighbours.
+SERIAL_DAYS, SERIAL_1970 = range(32_874, 54_789), 25_569  # Spreadsheets' 1990 to 2049.
 COMPACT_DATES = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 NAMED_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%Y %b %d", "%d %b %y")
 DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 DAY_AND_HOUR = r"(?i)^(?P<day>.*?)(?:[T\s,]+(?P<hour>\d\d?):)?$"
 REST_OF_CLOCK = (
-    r"(?i)^(?:(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?[\s\x{202f}]*(?P<half>[AP]M)?\s*"
+    r"(?i)^(?:(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<nanos>\d+))?)?)?"
+    r"[\s\x{202f}]*(?P<half>[AP]M)?\s*"
     r"(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?$"
 )
-FRACTION = r"(:\d\d:\d\d)[.,]\d+"
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def read_times(table: Table, dayfirst: bool | None) -> Times:
     if pa.types.is_signed_integer(column.type):
         return _from_epoch(column.cast(pa.int64()).to_numpy())
     text = table.text(ROLE)
+    if text[0].as_py().endswith(" UTC"):  # As databases export ISO dates.
+        text = pc.replace_substring(text, " UTC", "Z")
     for kind in (pa.int64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
         with suppress(pa.ArrowInvalid):
             text[:1].cast(kind)  # Failing on every row is slow.
@@ -76,11 +79,14 @@ def _from_instants(instants: NDArray[Any]) -> Times:
 def _from_epoch(whole: Ints, fraction: Floats | float = 0.0) -> Times:
     low, high = int(whole.min()), int(whole.max())
     digits = len(str(high))
-    if digits in COMPACT_DATES and "19" <= str(low).zfill(digits) and str(high) < "21":
+    if digits in COMPACT_DATES and str(low).zfill(digits) >= "19" and str(high) < "21":
         codes, distinct = pd.factorize(whole)
         dates = pd.to_datetime(distinct.astype(str), format=COMPACT_DATES[digits], errors="coerce")
         if not dates.hasnans:
             return _from_instants(dates.to_numpy()[codes])
+    if low in SERIAL_DAYS and high in SERIAL_DAYS and _unlike_counters(whole, fraction):
+        seconds = np.rint((whole - SERIAL_1970 + fraction) * 86_400).astype(np.int64)
+        return Times(seconds, notes=("Times are a spreadsheet's serial days.",))
     sizes = np.searchsorted(UNIT_STARTS, [low, max(high, -low)], side="right")
     mixed = low >= EARLIEST and sizes[0] != sizes[1]
     unit = np.searchsorted(UNIT_STARTS, whole, side="right") if mixed else sizes[1]
@@ -95,6 +101,10 @@ def _from_epoch(whole: Ints, fraction: Floats | float = 0.0) -> Times:
     seconds, rest = np.divmod(whole, 1000**unit)
     carry, nanos = np.divmod(np.rint((rest + fraction) * (NANOS // 1000**unit)).astype(int), NANOS)
     return _exact(seconds + carry, nanos, note)
+
+
+def _unlike_counters(whole: Ints, fraction: Floats | float) -> bool:
+    return bool(np.any(fraction)) or len(pd.unique(whole)) < len(whole)
 
 
 def _from_mixed(table: Table, text: pa.ChunkedArray, dayfirst: bool | None) -> Times:
@@ -126,11 +136,6 @@ def _from_dates(table: Table, text: pa.ChunkedArray, rows: Flags, dayfirst: bool
         table.refuse(ROLE, everywhere, problem)
 
     dates = text.filter(rows)
-    nanos = np.zeros(len(dates), np.int64)
-    if pc.any(pc.match_substring_regex(dates, FRACTION)).as_py():
-        digits = pc.replace_substring_regex(dates, r"^.*:\d\d:\d\d[.,](\d{1,9}).*$|^.*$", r"\1")
-        nanos = pc.utf8_rpad(digits, 9, "0").cast(pa.int64()).to_numpy()
-        dates = pc.replace_substring_regex(dates, FRACTION, r"\1")
     marked = pc.binary_join_element_wise(
         pc.replace_substring(dates, ":", ":\0", max_replacements=1), "", "\0"
     )
@@ -153,10 +158,10 @@ def _from_dates(table: Table, text: pa.ChunkedArray, rows: Flags, dayfirst: bool
         "could be read in more than one way: set dayfirst=True for day/month/year, or "
         "dayfirst=False for month/day/year",
     )
-    zone = (_count(rest["hours"]) * 60 + _count(rest["minutes"])) * np.where(
-        rest["sign"] == "-", -1, 1
-    )
+    east = np.where(rest["sign"] == "-", -1, 1)
+    zone = east * (_count(rest["hours"]) * 60 + _count(rest["minutes"]))
     past_hour = (_count(rest["minute"]) - zone) * 60 + _count(rest["second"])
+    nanos = _count(rest["nanos"].str[:9].str.ljust(9, "0"))[right]
     hour = np.where(twelve, hour % 12 + 12 * late, hour)
     return _exact(days.astype(np.int64)[codes][left] + hour * 3600 + past_hour[right], nanos, note)
 

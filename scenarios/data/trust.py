@@ -73,7 +73,7 @@ def read_trust(
         truster, trustee = frame.iloc[0, :2]
         raise InputError(
             f"No statement in {table.name} is between two users of the ratings. The first is from "
-            f"{truster!r} to {trustee!r}, and the ratings have users such as {stream.user_ids[0]!r}."
+            f"{truster!r} to {trustee!r}; the ratings have users such as {stream.user_ids[0]!r}."
         )
     note = (
         f"Used {len(used):,} of {len(frame):,} trust statements: {(~known).sum():,} name a user "

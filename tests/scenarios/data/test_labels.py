@@ -1,0 +1,20 @@
+import pytest
+
+from engines.errors import InputError
+from scenarios.data.labels import read_labels
+
+
+@pytest.mark.parametrize("text", ["a\t1 / 07\t0", "Label,User / 1,a / 0,07"])
+def test_labels(write, text):
+    assert read_labels(write(text)) == {"a": True, "07": False}
+
+
+@pytest.mark.parametrize(("text", "message"), [("b,2", "not 0 or 1"), ("a,0", "contradicts")])
+def test_a_bad_label(write, text, message):
+    with pytest.raises(InputError, match=f"line 2.*{message}"):
+        read_labels(write(f"a,1 / {text}"))
+
+
+def test_public_labels_by_name(data):
+    labels = read_labels("amazon-labelled")
+    assert (len(labels), sum(labels.values())) == (5055, 1937)

@@ -1,0 +1,116 @@
+import json
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engines.errors import InputError
+from engines.scale import Scale
+from scenarios.data import table
+from scenarios.data.description import describe
+from scenarios.data.ratings import read_ratings
+
+
+def test_events_replay_by_time_unless_file_order_is_asked_for(write):
+    path = write("u,b,4,978300761 / u,a,5,978300760")
+    frame = read_ratings(path).to_frame()
+    assert frame["item"].tolist() == ["a", "b"]
+    assert frame["timestamp"].tolist() == [978300760, 978300761]
+    in_file_order = read_ratings(path, order="file")
+    assert in_file_order.item_ids.tolist() == ["b", "a"]
+    assert not in_file_order.source.timed
+
+
+@pytest.mark.parametrize("name", ["0120735", "NA", "null", "1e5", "<script>", "=1+1", "[bold]"])
+def test_ids_are_spelt_as_in_the_file(write, name):
+    stream = read_ratings(write(f"{name}::{name}::9::1 / 1::120735::3::2"))
+    assert stream.user_ids.tolist() == [name, "1"]
+    assert stream.item_ids.tolist() == [name, "120735"]
+
+
+def test_an_accent_is_one_id_however_it_is_stored(write):
+    assert read_ratings(write("Jos\u00e9,a,1 / Jose\u0301,b,2")).user_ids.tolist() == ["Jos\u00e9"]
+
+
+@pytest.mark.parametrize(("text", "expected"), [("u,i,0", [0]), ("u,i,3 / v,j,3", [3, 3])])
+def test_one_event_a_zero_and_equal_ratings_are_sound(write, text, expected):
+    stream = read_ratings(write(text))
+    assert stream.rating.tolist() == expected
+    assert stream.scale.span > 0
+    assert describe(stream)["mean_rating"] == expected[0]
+
+
+def test_the_description_counts_re_ratings_and_ties(write):
+    figures = describe(read_ratings(write("Title / u,i,4,1 / u,i,1.5,2 / v,j,2,2")))
+    expected = {"events": 3, "users": 2, "items": 2, "re_ratings": 1, "density": 0.5, "ties": 1}
+    assert json.loads(json.dumps(figures)).items() >= expected.items()
+    assert figures["last_time"] == "1970-01-01T00:00:02Z"
+    assert figures["notes"][:2] == [
+        "Read as text separated by commas, with no header.",
+        "Skipped line 1, above the table: 'Title'.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "stated", "expected"),
+    [
+        ("u,i,1 / v,j,3", (1, 5), Scale(1, 5, 1)),
+        ("u,i,1 / v,j,3.5", (0.5, 5), Scale(0.5, 5, 0.5)),
+        ("u,i,1 / v,j,3", (0, 5, 0), Scale(0, 5)),
+        ("u,i,1 / v,j,3", Scale(1, 10, 1), Scale(1, 10, 1)),
+    ],
+)
+def test_a_stated_scale(write, text, stated, expected):
+    assert read_ratings(write(text), scale=stated).scale == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scale": (1, 4)}, "r.csv, line 2: the rating '4.5' is not on the scale"),
+        ({"scale": (1, 5, 1)}, "r.csv, line 2: the rating '4.5' is not on the scale"),
+        ({"scale": (5, 1)}, "low <= high"),
+        ({"scale": 5}, "A scale is"),
+        ({"order": "random"}, "Unknown order"),
+        ({"order": "time"}, "no timestamps"),
+        ({"encoding": "morse"}, "Unknown encoding"),
+    ],
+)
+def test_bad_options(write, options, message):
+    with pytest.raises(InputError, match=message):
+        read_ratings(write("u,i,1 / v,j,4.5"), **options)
+
+
+def test_too_many_ratings_are_refused(write, monkeypatch):
+    monkeypatch.setattr(table, "MOST_EVENTS", 1)
+    with pytest.raises(InputError, match="more than 1 rows"):
+        read_ratings(write("u,i,1 / v,j,4"))
+
+
+@pytest.mark.parametrize(("grouped", "other"), [("user", "item"), ("item", "user")])
+def test_grouped_rows_without_times_are_shuffled(grouped, other):
+    rows = np.arange(200)
+    frame = pd.DataFrame({grouped: rows // 20, other: rows % 5, "rating": rows})
+    stream = read_ratings(frame)
+    assert f"grouped by {grouped}" in stream.source.notes[-1]
+    assert sorted(stream.rating) == rows.tolist() != stream.rating.tolist()
+    assert read_ratings(frame).checksum == stream.checksum != read_ratings(frame, seed=1).checksum
+    assert read_ratings(frame, order="file").rating.tolist() == rows.tolist()
+    re_ratings = stream.to_frame().groupby(["user", "item"])["rating"]
+    assert re_ratings.is_monotonic_increasing.all()
+
+
+def test_a_bursty_stream_without_times_keeps_its_order():
+    frame = read_ratings("synthetic").to_frame().drop(columns="timestamp")
+    assert read_ratings(frame).to_frame()[frame.columns].equals(frame)
+
+
+def test_memory_follows_the_ratings_not_the_users(write):
+    path = write("".join(f"u{n // 2},i{n % 50_000},{n % 5},{n}\n" for n in range(300_000)))
+    tracemalloc.start()
+    stream = read_ratings(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(stream.user_ids) == 150_000
+    assert peak < 200 * len(stream)

@@ -1,0 +1,49 @@
+import pytest
+
+from engines.errors import InputError
+from principals.stream import Stream
+from scenarios.data.ratings import read_ratings
+from scenarios.data.trust import read_trust
+
+STREAM = Stream.of([1, 2, "03"], ["i"] * 3, [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2 1 / 2 03 1 / 2 3 1 / 1 1 1",
+        "# Who trusts whom / 1\t2 / 2\t03 / 2\t3 / 1\t1",
+        "Trustee;Trustor;Trust / 2;1;0,5 / 2;1;1 / 03;2;1 / 3;2;1",
+    ],
+)
+def test_only_statements_between_users_count(write, text):
+    trust = read_trust(write(text), STREAM)
+    assert trust.frame.to_numpy().tolist() == [["1", "2", 1], ["2", "03", 1]]
+    assert (trust.read, trust.used) == (4, 2)
+
+
+def test_dated_statements_are_in_time_order(write):
+    frame = read_trust(write("1,2,0,2000-07-13 / 1,2,0.5,2000-07-12"), STREAM).frame
+    assert frame[["value", "timestamp"]].to_numpy().tolist() == [[0.5, 963360000], [0, 963446400]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("truster,trustee", "no rows"),
+        ("8,9,1", "No statement"),
+        ("1,2,1 / 2,1,-1", "line 2: the value '-1' is not between 0 and 1"),
+    ],
+)
+def test_a_bad_trust_file(write, text, message):
+    with pytest.raises(InputError, match=message):
+        read_trust(write(text), STREAM)
+
+
+@pytest.mark.parametrize(("name", "read"), [("filmtrust", 1853), ("ciaodvd", 40_133)])
+def test_public_trust_by_name(data, name, read):
+    stream = read_ratings(name)
+    trust = read_trust(name, stream)
+    assert trust.read == read
+    assert {*trust.frame["truster"], *trust.frame["trustee"]} <= set(stream.user_ids)
