@@ -60,7 +60,9 @@ def moments(
     until: int,
     positions: Ints,
     items: Ints,
-    opinions: Opinions,
+    start: Ints,
+    length: Ints,
+    rated_at: Ints,
     rerated: Flags,
 ) -> Records:
     """Rows for a user's events from `learnt` to `until`, and for its questions, in time order.
@@ -81,16 +83,16 @@ def moments(
         ):
             row.position, row.item = positions[question], items[question]
             row.question, row.asks = question, True
-            row.start = opinions.start[row.item]
-            rated_at = opinions.position[row.start : row.start + opinions.length[row.item]]
-            row.stop = row.start + np.searchsorted(rated_at, row.position)
+            row.start = start[row.item]
+            times = rated_at[row.start : row.start + length[row.item]]
+            row.stop = row.start + np.searchsorted(times, row.position)
             question += 1
         else:
             own = history[event]
             row.position, row.item = own.position, own.item
             row.level, row.replaced = own.level, own.replaced
             row.question, row.asks, row.lesson = -1, own.position >= ask_from, Lesson.OWN.value
-            row.start = opinions.start[row.item]
+            row.start = start[row.item]
             row.stop = row.start + own.rank
             event += 1
         row.valid_at = row.position if rerated[row.item] else 0

@@ -1,12 +1,11 @@
 """A principal's seat in the community: who it is, what it may read, and where it keeps notes."""
 
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.arrays import Ints, brief_kernel
+from engines.arrays import Ints, Records, brief_kernel, kernel
 from engines.ledgers.ledger import Ledger
 from engines.log import Log, Opinions
 
@@ -16,31 +15,30 @@ FEW = 8  # Under an eighth of the users, listing them is quicker than taking eve
 class Tables:
     """Lends zeroed tables with a row for each user.
 
-    In a replay they pass from one principal to the next and only the used rows are wiped, so a
-    principal with two ratings does not pay for a million strangers.
+    In a replay they pass from one principal to the next, whose engines ask for the same ones in
+    the same order. Only used rows are wiped, so a principal with two ratings does not pay for a
+    million strangers.
     """
 
-    def __init__(self, users: int) -> None:
+    def __init__(self, users: int, one_pass: bool = False) -> None:
         self.users = users
-        self.lent: list[NDArray[Any]] = []
-        self._spare: defaultdict[object, list[NDArray[Any]]] = defaultdict(list)
+        self.one_pass = one_pass  # Whether each borrower makes a single pass over the log.
+        self._tables: list[NDArray[Any]] = []
+        self._words: tuple[Ints, ...] = ()
+        self._lent = 0
 
     def zeros(self, dtype: np.dtype[Any]) -> NDArray[Any]:
-        """The borrower may write only to the rows of users that its blocks name."""
-        spare = self._spare[dtype]
-        table = spare.pop() if spare else np.zeros(self.users, dtype)
-        self.lent.append(table)
-        return table
+        """For an engine's `setup`. It may write only to the rows of users that blocks name."""
+        if self._lent == len(self._tables):
+            self._tables.append(np.zeros(self.users, dtype))
+            self._words += (self._tables[-1].view(np.uint32).reshape(self.users, -1),)
+        self._lent += 1
+        return self._tables[self._lent - 1]
 
-    def take_back(self, used: Ints) -> None:
-        reach = int(used.max()) + 1 if len(used) * FEW > self.users else 0
-        for table in self.lent:
-            if reach:
-                table[:reach].view(np.uint8).fill(0)
-            else:
-                _wipe(table, used)
-            self._spare[table.dtype].append(table)
-        self.lent.clear()
+    def take_back(self, rows: Records, rater: Ints, pool: Ints) -> None:
+        if self._lent:
+            _wipe(self._words, rows, rater, pool)
+        self._lent = 0
 
 
 class Seat(NamedTuple):
@@ -67,8 +65,17 @@ def raters_of(items: Ints, opinions: Opinions, everyone: Ints) -> Ints:
     return raters
 
 
-@brief_kernel
-def _wipe(table: NDArray[Any], used: Ints) -> None:
-    blank = np.zeros(1, table.dtype)[0]
-    for user in used:
-        table[user] = blank
+@kernel
+def _wipe(tables: tuple[Ints, ...], rows: Records, rater: Ints, pool: Ints) -> None:
+    named = len(pool)
+    for row in rows:
+        named += row.stop - row.start
+    for table in tables:
+        if named * FEW > len(table):
+            table.fill(0)
+            continue
+        for user in pool:
+            table[user] = 0
+        for row in rows:
+            for user in rater[row.start : row.stop]:
+                table[user] = 0

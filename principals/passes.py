@@ -111,7 +111,7 @@ def _share_out(
 def _answer(community: Community, shard: Shard) -> tuple[Ints, Records]:
     """The shard's answers, each with its event's position or, for a question, -1."""
     log, events, asked = community.log, shard.events, shard.questions
-    tables = Tables(log.user_capacity)
+    tables = Tables(log.user_capacity, one_pass=True)
     positions, found = np.empty(shard.answers, np.int32), np.empty(shard.answers, ANSWER)
     ask_from = events.start if events else NEVER
     stops = asked.user.searchsorted(shard.users, side="right").tolist()
@@ -129,7 +129,7 @@ def _answer(community: Community, shard: Shard) -> tuple[Ints, Records]:
 
 def _edges(community: Community, part: tuple[Ints, Ints, int]) -> Records:
     users, positions, top = part
-    tables = Tables(community.log.user_capacity)
+    tables = Tables(community.log.user_capacity, one_pass=True)
     found = []
     for user in users.tolist():
         principal = Principal(community, user, tables)

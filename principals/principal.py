@@ -18,6 +18,7 @@ from principals.community import Community
 from principals.explanation import Explanation
 
 NOTHING: Ints = np.zeros(0, np.int32)
+NOBODY: Ints = np.zeros(0, np.uint32)
 
 
 class Recommendation(NamedTuple):
@@ -119,8 +120,8 @@ class Principal:
         On the way, predict own events from `ask_from` on, and each item as of its position.
         """
         rows = self._rows(until, ask_from, positions, items)
-        for block in self._blocks(rows, self._risk.scope):
-            yield block.rows, self._risk.judge(block, self._weigh(block))
+        cut = self._blocks(rows, self._risk.scope)
+        yield from self._risk.judge_pass((block, self._weigh(block)) for block in cut)
         self._learnt = until
 
     def edges(self, positions: Ints, top: int) -> Records:
@@ -137,12 +138,7 @@ class Principal:
 
     def leave(self) -> None:
         """Hand back the engines' tables, after the one pass that they were lent for."""
-        log, (rows, pool) = self.community.log, self._last_pass
-        everyone = log.arrivals(rows[-1]["position"] + 1 if not self._trust.hears_later else NEVER)
-        if pool is None:
-            self._seat.tables.take_back(raters_of(rows["item"], log.opinions, everyone[0]))
-        else:
-            self._seat.tables.take_back(everyone[0])
+        self._seat.tables.take_back(*self._named)
 
     def _start_afresh(self, tables: Tables | None = None) -> None:
         community, policy = self.community, self.community.policy
@@ -173,29 +169,28 @@ class Principal:
         log, learnt = self._seat.log, self._learnt
         self._learnt = NEVER  # Until both engines are through, even if they are interrupted.
         history = log.history(self.number)
-        rows = blocks.moments(
-            history, learnt, ask_from, until, positions, items, log.opinions, log.rerated
-        )
+        columns = (log.opinions.start, log.opinions.length, log.opinions.position, log.rerated)
+        rows = blocks.moments(history, learnt, ask_from, until, positions, items, *columns)
         if self._trust.hears_later and learnt < until:
             return blocks.with_later_ratings(rows, history, learnt, until, log.opinions)
         return rows
 
     def _blocks(self, rows: Records, scope: Scope) -> Iterator[Block]:
-        log = self._seat.log
-        pool, joined = log.opinions.rater, NOTHING
-        self._last_pass: tuple[Records, Ints | None] = (rows, None)
-        if scope is Scope.EVERYONE:
-            pool, joined = log.arrivals(NEVER)
-            met = pool
-            if not self._trust.trusts_strangers:
-                met = raters_of(log.history(self.number)["item"], log.opinions, pool)
-            if len(met) < len(pool):
-                pool = np.unique(met)
-                joined = np.zeros(len(pool), np.int32)
-            else:
-                self._last_pass = (rows, pool)
+        rater = self._seat.log.opinions.rater
+        pool, joined = self._everyone() if scope is Scope.EVERYONE else (rater, NOTHING)
+        self._named = (rows, rater, NOBODY if pool is rater else pool)
         for begin, end, size in blocks.lay_out(rows, scope is Scope.RATERS, joined):
             yield Block(rows[begin:end], pool, size)
+
+    def _everyone(self) -> tuple[Ints, Ints]:
+        """The users who could have any weight, and positions by which they had joined."""
+        log = self._seat.log
+        everyone, joined = log.arrivals(NEVER)
+        if not self._trust.trusts_strangers:
+            met = raters_of(log.history(self.number)["item"], log.opinions, everyone)
+            if len(met) < len(everyone):
+                return (pool := np.unique(met)), np.zeros(len(pool), np.int32)
+        return everyone, joined
 
     def _weigh(self, block: Block) -> Floats:
         weights = self._trust.weigh(block)

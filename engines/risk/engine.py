@@ -1,6 +1,7 @@
 """The interface of a risk engine, and the form of its answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from engines.arrays import Floats, Records, record
 from engines.blocks import Block
 from engines.seat import Seat
 from engines.trust.engine import TrustEngine
+
+
+Weighed = Iterable[tuple[Block, Floats]]
 
 
 class Scope(Enum):
@@ -86,6 +90,10 @@ class RiskEngine(ABC):
     @abstractmethod
     def judge(self, block: Block, weights: Floats) -> Verdict:
         """For each row in turn: rule on it if it asks, then learn its lesson."""
+
+    def judge_pass(self, weighed: Weighed) -> Iterable[tuple[Records, Verdict]]:
+        """The rows of each of a pass's blocks, with their verdict."""
+        return ((block.rows, self.judge(block, weights)) for block, weights in weighed)
 
     def transposition(self, user: int) -> Floats | None:
         """What is added to the user's ratings in each fifth of the scale, if anything is."""

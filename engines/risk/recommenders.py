@@ -1,19 +1,23 @@
 """The paper's risk engine: select, transpose, aggregate (Lathia, Hailes and Capra 2008)."""
 
-from typing import Literal
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from engines.arrays import Floats, Records, kernel
+from engines.arrays import Floats, Ints, Records, brief_kernel, kernel
 from engines.blocks import Block
-from engines.log import Histories
 from engines.profiles import PROFILE, look_up
 from engines.risk import selection, transposition
-from engines.risk.engine import Reason, RiskEngine, Scope, Verdict
+from engines.risk.engine import Reason, RiskEngine, Scope, Verdict, Weighed
+from engines.risk.selection import ALL
 from engines.trust.engine import ColdStart
 
 STANDING = np.dtype(np.float64)
+PLACE = np.dtype(np.uint32)
+LARGE_COMMUNITY = 20_000  # Users. Above this, a tally for each overflows the processor's cache.
 
 
 class Recommenders(RiskEngine):
@@ -35,43 +39,72 @@ class Recommenders(RiskEngine):
 
     def setup(self) -> None:
         settings, tables = self.settings, self.seat.tables
-        self.profiles = tables.zeros(PROFILE)
-        self.tally = None
-        if settings.transpose:
-            self.tally = tables.zeros(transposition.tally_type(self.seat.log.sum_type))
+        self.places: Ints | None = None
+        if tables.one_pass and tables.users > LARGE_COMMUNITY:
+            self.places = tables.zeros(PLACE)
+        else:
+            self._open_tables(tables.zeros)
         if settings.select == "knn":
             self.scope = Scope.EVERYONE
             self.standing = tables.zeros(STANDING)
 
     def judge(self, block: Block, weights: Floats) -> Verdict:
-        settings, log, trust = self.settings, self.seat.log, self.trust
-        scale = log.scale
-        rulings, advice = self._select(block, weights)
-        transposition.hear(
-            block.rows, rulings, advice, self.tally, trust.credits_later, scale.span_ticks,
-            log.opinions,
-        )  # fmt: skip
-        bottom = scale.low if settings.clip == "both" else -np.inf
-        _aggregate(
-            block.rows, rulings, advice, settings.aggregate == "eq5", settings.positive_only,
-            int(trust.cold_start), scale.low, scale.tick, bottom, scale.high, self.profiles,
-            log.histories,
-        )  # fmt: skip
-        return Verdict(rulings, advice)
+        return self._conclude(block.rows, *self._select(block, weights))
+
+    def judge_pass(self, weighed: Weighed) -> Iterable[tuple[Records, Verdict]]:
+        """In a large community, choose first, and then keep notes on the chosen alone."""
+        if self.places is None:
+            return super().judge_pass(weighed)
+        chosen = [(block.rows, *self._select(block, weights)) for block, weights in weighed]
+        advisers = 1
+        for _, _, advice in chosen:
+            advisers = _give_places(advice, self.places, advisers)
+        self._open_tables(partial(np.zeros, advisers))
+        return [(rows, self._conclude(rows, *selected)) for rows, *selected in chosen]
 
     def transposition(self, user: int) -> Floats | None:
         if self.tally is None:
             return None
         return transposition.shifts(self.tally, user, self.seat.log.scale)
 
+    def _open_tables(self, zeros: Callable[[Any], Records]) -> None:
+        self.profiles = zeros(PROFILE)
+        tally_type = transposition.tally_type(self.seat.log.sum_type)
+        self.tally = zeros(tally_type) if self.settings.transpose else None
+
     def _select(self, block: Block, weights: Floats) -> tuple[Records, Records]:
-        settings, me, log = self.settings, self.seat.user, self.seat.log
-        shared = (self.trust.cold_start == ColdStart.REPUTATION, log.seniority, log.opinions)
+        settings, log = self.settings, self.seat.log
+        newcomers_hear_all = self.trust.cold_start == ColdStart.REPUTATION
+        shared = (self.seat.user, newcomers_hear_all, log.seniority, log.opinions.until)
         if settings.select == "knn":
-            k = settings.k
-            return selection.nearest_neighbours(block, weights, me, k, *shared, self.standing)
-        terms = (settings.k, 0.0) if settings.select == "knr" else (selection.ALL, settings.threshold)
-        return selection.nearest_recommenders(block, weights, me, *terms, *shared)
+            own = (settings.k, log.opinions.rater, self.standing)
+            return selection.nearest_neighbours(block.rows, block.pool, weights, *shared, *own)
+        k, floor = (settings.k, 0.0) if settings.select == "knr" else (ALL, settings.threshold)
+        return selection.nearest_recommenders(block.rows, block.pool, weights, *shared, k, floor)
+
+    def _conclude(self, rows: Records, rulings: Records, advice: Records) -> Verdict:
+        settings, log, trust = self.settings, self.seat.log, self.trust
+        scale, opinions = log.scale, log.opinions
+        transposition.hear(
+            rows, rulings, advice, self.tally, self.places, trust.credits_later, scale.span_ticks,
+            opinions.rater, opinions.level, opinions.band, opinions.until,
+        )  # fmt: skip
+        bottom = scale.low if settings.clip == "both" else -np.inf
+        _aggregate(
+            rows, rulings, advice, settings.aggregate == "eq5", settings.positive_only,
+            int(trust.cold_start), scale.low, scale.tick, bottom, scale.high, self.profiles,
+            self.places, *log.histories,
+        )  # fmt: skip
+        return Verdict(rulings, advice)
+
+
+@brief_kernel
+def _give_places(advice: Records, places: Ints, next_place: int) -> int:
+    for one in advice:
+        if not places[one.user]:
+            places[one.user] = next_place
+            next_place += 1
+    return next_place
 
 
 @kernel
@@ -87,17 +120,20 @@ def _aggregate(
     bottom: float,
     top: float,
     profiles: Records,
-    histories: Histories,
+    places: Ints | None,
+    start: Ints,
+    length: Ints,
+    entry: Records,
+    end: int,
 ) -> None:
     """Eq. 4, or Eq. 5 if `centred`. Advice arrives in levels and leaves in ratings."""
-    start, length, entry, end = histories
     for index, row in enumerate(rows):
         ruling, newcomer = rulings[index], row.events == 0
         from_means, picky = centred and not newcomer, positive_only and not newcomer
         total = norm = 0.0
         positive = False
         for one in advice[ruling.begin : ruling.end]:
-            profile = profiles[one.user]
+            profile = profiles[one.user if places is None else places[one.user]]
             if (from_means or picky) and profile.expires <= row.position:
                 look_up(profile, one.user, row.position, start, length, entry, end)
             deviation = (one.heard - profile.mean) * tick

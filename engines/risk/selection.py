@@ -4,7 +4,7 @@ import numpy as np
 
 from engines.arrays import Floats, Ints, Record, Records, inlined, kernel, record
 from engines.blocks import Block
-from engines.log import NEVER, Opinions
+from engines.log import NEVER
 from engines.risk.engine import ADVICE, RULING
 from engines.risk.strongest import desk, strongest
 
@@ -14,22 +14,23 @@ EDGE = record(position=np.int32, truster=np.int32, trustee=np.int32, trust=np.fl
 
 @kernel
 def nearest_recommenders(
-    block: Block,
+    rows: Records,
+    raters: Ints,
     weights: Floats,
     me: int,
-    k: int,
-    floor: float,
     newcomers_hear_all: bool,
     seniority: Ints,
-    opinions: Opinions,
+    untils: Ints,
+    k: int,
+    floor: float,
 ) -> tuple[Records, Records]:
     """kNR: the k most trusted of those who have an opinion on the item."""
-    rulings, advice, shortlist, work = _prepare(block, k, newcomers_hear_all)
+    rulings, advice, shortlist, work = _prepare(rows, k, newcomers_hear_all)
     chosen = 0
-    for index, row in enumerate(block.rows):
+    for index, row in enumerate(rows):
         rulings[index].begin = chosen
         if row.asks:
-            users, until = opinions.rater[row.start : row.stop], opinions.until[row.start :]
+            users, until = raters[row.start : row.stop], untils[row.start :]
             trust = weights[row.offset : row.offset + len(users)]
             limit, bar = _terms(row, k, floor, newcomers_hear_all)
             found = strongest(
@@ -40,28 +41,29 @@ def nearest_recommenders(
                 one.slot, one.user, one.weight = row.start + place, users[place], trust[place]
                 chosen += 1
         rulings[index].end = chosen
-    return rulings, advice
+    return rulings, advice[:chosen]
 
 
 @kernel
 def nearest_neighbours(
-    block: Block,
+    rows: Records,
+    pool: Ints,
     weights: Floats,
     me: int,
-    k: int,
     newcomers_hear_all: bool,
     seniority: Ints,
-    opinions: Opinions,
+    until: Ints,
+    k: int,
+    rater: Ints,
     standing: Floats,
 ) -> tuple[Records, Records]:
     """kNN: the k most trusted of everyone, then those of them with an opinion on the item.
 
     `standing` has a zero for each user, before and after. Meanwhile it has neighbours' weights.
     """
-    rulings, advice, shortlist, work = _prepare(block, k, newcomers_hear_all)
-    rater, until, pool = opinions.rater, opinions.until, block.pool
+    rulings, advice, shortlist, work = _prepare(rows, k, newcomers_hear_all)
     chosen = found = 0
-    for index, row in enumerate(block.rows):
+    for index, row in enumerate(rows):
         rulings[index].begin = chosen
         if row.last:
             for place in shortlist[:found]:
@@ -80,7 +82,7 @@ def nearest_neighbours(
         rulings[index].end = chosen
     for place in shortlist[:found]:
         standing[pool[place]] = 0
-    return rulings, advice
+    return rulings, advice[:chosen]
 
 
 @kernel
@@ -108,13 +110,13 @@ def _terms(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple
 
 @kernel
 def _prepare(
-    block: Block, k: int, newcomers_hear_all: bool
+    rows: Records, k: int, newcomers_hear_all: bool
 ) -> tuple[Records, Records, Ints, Floats]:
     most_advice = longest = largest = 0
-    for row in block.rows:
+    for row in rows:
         if row.asks:
             limit = _terms(row, k, 0.0, newcomers_hear_all)[0]
             most_advice += min(limit, row.stop - row.start)
             longest, largest = max(longest, row.last - row.first), max(largest, limit)
     shortlist, work = desk(largest, longest)
-    return np.zeros(len(block.rows), RULING), np.empty(most_advice, ADVICE), shortlist, work
+    return np.zeros(len(rows), RULING), np.empty(most_advice, ADVICE), shortlist, work

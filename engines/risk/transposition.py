@@ -1,24 +1,28 @@
-"""Learning what another user's ratings mean (Lathia, Hailes and Capra 2008, Eq. 6)."""
+"""Learning what another user's ratings mean (Lathia, Hailes and Capra 2008, Eq. 6).
+
+A tally has, for each user and each band of its ratings, how far the principal's own ratings lay
+from them, in fifths of a level, and how many there were.
+"""
 
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from engines.arrays import Floats, Records, kernel, record
+from engines.arrays import Floats, Ints, Records, kernel
 from engines.blocks import Lesson
-from engines.log import Opinions
 from engines.scale import BANDS, Scale
+
+STRETCH = 1024  # Raters sifted at a time.
 
 
 @cache
 def tally_type(sum_type: type) -> np.dtype[Any]:
-    """For each band of a user's ratings: how far off they were, in fifths of a level, and n."""
-    return record(bands=(sum_type, (BANDS, 2)))
+    return np.dtype((sum_type, 2 * BANDS))
 
 
-def shifts(tally: Records, user: int, scale: Scale) -> Floats:
-    distance, count = tally[user]["bands"].T
+def shifts(tally: Ints, user: int, scale: Scale) -> Floats:
+    distance, count = tally[user].reshape(BANDS, 2).T
     return np.asarray(distance / np.maximum(count, 1) * scale.tick / BANDS)
 
 
@@ -27,27 +31,43 @@ def hear(
     rows: Records,
     rulings: Records,
     advice: Records,
-    tally: Records | None,
+    tally: Ints | None,
+    places: Ints | None,
     credits_later: bool,
     span: int,
-    opinions: Opinions,
+    raters: Ints,
+    levels: Ints,
+    bands: Ints,
+    untils: Ints,
 ) -> None:
-    """Set each recommender's rating as `heard`, in levels: transposed if there is a tally."""
+    """Set each recommender's rating as `heard`, in levels: transposed if there is a tally.
+
+    If there are `places`, only the users who have one are tallied, in that row.
+    """
+    sifted = np.empty(STRETCH, np.uint32)
     for index, row in enumerate(rows):
         for one in advice[rulings[index].begin : rulings[index].end]:
-            one.heard = opinions.level[one.slot]
+            one.heard = levels[one.slot]
             if tally is not None:
-                bands, band = tally[one.user].bands, opinions.band[one.slot]
-                one.heard += bands[band, 0] / (BANDS * max(bands[band, 1], 1))
+                place = one.user if places is None else places[one.user]
+                band = 2 * bands[one.slot]
+                one.heard += tally[place, band] / (BANDS * max(tally[place, band + 1], 1))
 
-        later = row.lesson == Lesson.LATER.value
-        if tally is not None:  # noqa: SIM102 (Numba prunes only a test that stands alone)
-            if row.lesson == Lesson.OWN.value or (later and credits_later):
-                rater, level = opinions.rater[row.start : row.stop], opinions.level[row.start :]
-                in_band, until = opinions.band[row.start :], opinions.until[row.start :]
-                own, valid_at = row.level, row.valid_at
-                for place in range(len(rater)):
-                    if valid_at == 0 or until[place] >= valid_at:
-                        bands, band = tally[rater[place]].bands, in_band[place]
-                        bands[band, 0] += max(-span, min(span, BANDS * (own - level[place])))
-                        bands[band, 1] += 1
+        own, valid_at = row.level, row.valid_at
+        learns = row.lesson == Lesson.OWN.value or (row.lesson != Lesson.NONE.value and credits_later)
+        if tally is not None:
+            for start in range(row.start, row.stop if learns else 0, STRETCH):
+                rater = raters[start : min(start + STRETCH, row.stop)]
+                found = np.uint32(len(rater))
+                if places is not None:
+                    found = np.uint32(0)
+                    for at in range(len(rater)):
+                        sifted[found] = at
+                        found = np.uint32(found + (places[rater[at]] != 0))
+                for at in range(found):
+                    slot = np.uint64(start + (at if places is None else sifted[at]))
+                    if valid_at == 0 or untils[slot] >= valid_at:
+                        place = raters[slot] if places is None else places[raters[slot]]
+                        band = 2 * bands[slot]
+                        tally[place, band] += max(-span, min(span, BANDS * (own - levels[slot])))
+                        tally[place, band + 1] += 1

@@ -61,12 +61,16 @@ class ValueTrust(TrustEngine):
             if settings.potential:
                 tables = (self.shared, self.profiles, log.opinions, log.histories)
                 _reward_potential(block, settings.potential * self.perfect, *tables, extras)
-        return _weigh(block, self.earned, *self.rule, self.perfect, *prior, extras, log.opinions)
+        opinions = log.opinions
+        columns = (opinions.rater, opinions.level, opinions.until)
+        return _weigh(*block, self.earned, *self.rule, self.perfect, *prior, extras, *columns)
 
 
 @kernel
 def _weigh(
-    block: Block,
+    rows: Records,
+    pool: Ints,
+    size: int,
     earned: Floats,
     span: int,
     sharpness: float,
@@ -76,31 +80,38 @@ def _weigh(
     prior: float,
     prior_events: bool,
     extras: Floats | None,
-    opinions: Opinions,
+    raters: Ints,
+    levels: Ints,
+    untils: Ints,
 ) -> Floats:
     """`extras` holds, for each weight, what to add above and below the line of Eq. 7."""
-    weights = np.empty(block.size)
-    for row in block.rows:
-        users = block.pool[row.first : row.last]
-        trust = weights[row.offset : row.offset + len(users)]
-        for index in range(len(users)):
-            trust[index] = earned[users[index]]
-        for index in range(len(users)):
-            above, below = prior + trust[index], float(row.events + prior_events)
-            if extras is not None:
-                above += extras[0, row.offset + index]
-                below += extras[1, row.offset + index]
-            trust[index] = above / (perfect * max(below, 1.0))
-
-        if row.lesson == Lesson.OWN.value or (row.lesson == Lesson.LATER.value and credits_later):
-            rater, level = opinions.rater[row.start : row.stop], opinions.level[row.start :]
-            until, own, valid_at = opinions.until[row.start :], row.level, row.valid_at
+    weights = np.empty(size)
+    for row in rows:
+        offset, own, valid_at, events = row.offset, row.level, row.valid_at, row.events
+        trust = weights[offset : offset + row.last - row.first]
+        learns = row.lesson == Lesson.OWN.value or (row.lesson != Lesson.NONE.value and credits_later)
+        in_passing = learns and row.asks and pool.ctypes.data == raters.ctypes.data  # One visit both reads and rewards.
+        if not in_passing:
+            users = pool[row.first : row.last]
+            for index in range(len(users)):
+                trust[index] = earned[users[index]]
+        if learns:
+            rater, level, until = raters[row.start : row.stop], levels[row.start :], untils[row.start :]
             for index in range(len(rater)):
+                user, value = rater[index], float(span - abs(own - level[index]))
+                so_far = earned[user]
+                if in_passing:
+                    trust[index] = so_far
+                if sharpness != 1:
+                    value = np.rint(value**sharpness * zoom)
                 if valid_at == 0 or until[index] >= valid_at:
-                    value = float(span - abs(own - level[index]))
-                    if sharpness != 1:
-                        value = np.rint(value**sharpness * zoom)
-                    earned[rater[index]] += value
+                    earned[user] = so_far + value
+        for index in range(len(trust)):
+            above, below = prior + trust[index], float(events + prior_events)
+            if extras is not None:
+                above += extras[0, offset + index]
+                below += extras[1, offset + index]
+            trust[index] = above / (perfect * max(below, 1.0))
     return weights
 
 
