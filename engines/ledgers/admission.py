@@ -6,6 +6,7 @@ from engines.arrays import Record, inlined, record
 
 ITEM_DAMPING = 3
 EARLY_ROOM = 1.5  # With n ratings the band is wider by this much over n.
+GIVE = 0.001  # How far an edge of the band can yield to each admitted rater.
 CALMING = 0.25  # How much dissent an admitted rating cancels.
 
 ITEM = record(
@@ -45,9 +46,9 @@ def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) 
         item.count += 1
     item.offset = min(max(item.total / (item.count + ITEM_DAMPING), item.low), item.high)
     if rating.admitted:
-        reach = band + EARLY_ROOM / item.count
-        item.low = max(item.low, item.offset - reach)
-        item.high = min(item.high, item.offset + reach)
+        reach, give = band + EARLY_ROOM / item.count, 0.0 if rating.repeats else GIVE
+        item.low = max(item.low - give, item.offset - reach)
+        item.high = min(item.high + give, item.offset + reach)
 
 
 @inlined

@@ -37,6 +37,7 @@ RATING = record(
     residual=np.float64,  # The rating, less all of its baseline but the item's offset.
     counted=np.float64,  # What it adds to its item's total, if admitted.
     surprise=np.float32,  # The rating less its baseline, within the cap.
+    repeats=np.bool_,  # Whether it replaces an earlier rating.
     voted=np.bool_,
     admitted=np.bool_,
     dissented=np.bool_,  # Whether this user has ever been held back on this item.
@@ -95,7 +96,8 @@ def enter(
         rating.voted = user.count < rules.votes
         world.users += user.count == 0
 
-        if replaced[index] != FIRST_RATING:
+        rating.repeats = replaced[index] != FIRST_RATING
+        if rating.repeats:
             earlier = ratings[replaced[index]]
             rating.voted, rating.dissented = earlier.voted, earlier.dissented
             user.total -= earlier.personal

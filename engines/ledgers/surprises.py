@@ -37,7 +37,7 @@ class Surprises(Baseline):
 class GuardedSurprises(Surprises):
     class Settings(Surprises.Settings):
         band: float = Field(
-            0.1, ge=0, description="How far a well-rated item may move, in fifths of the scale"
+            0.08, ge=0, description="How far a well-rated item may move, in fifths of the scale"
         )
         quorum: int = Field(
             100, ge=1, le=10**9, description="How many dissenting raters move an item's band"

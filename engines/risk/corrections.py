@@ -27,10 +27,11 @@ class Corrections(RiskEngine):
         seat, k, sway = self.seat, self.settings.k, self.settings.sway
         log, scale, ledger = seat.log, seat.log.scale, cast(Surprises, seat.ledger)
         said = (ledger.said.start, ledger.said["surprise"])
-        strengths, floor = _strengths(block, weights, *said), 0.0 if sway else np.inf
+        strengths, floor = _strengths(block.rows, weights, *said), 0.0 if sway else np.inf
         rulings, advice = nearest_recommenders(
-            block, strengths, seat.user, k, floor, False, log.seniority, log.opinions
-        )
+            block.rows, block.pool, strengths, seat.user, False, log.seniority, log.opinions.until,
+            k, floor,
+        )  # fmt: skip
         bases = ledger.baselines(seat.user, block.rows)
         terms = (sway, scale.low, scale.high, scale.tick, scale.unit)
         _correct(block.rows, bases, weights, rulings, advice, *said, log.opinions.level, *terms)
@@ -38,10 +39,10 @@ class Corrections(RiskEngine):
 
 
 @kernel
-def _strengths(block: Block, weights: Floats, start: Ints, said: Floats) -> Floats:
+def _strengths(rows: Records, weights: Floats, start: Ints, said: Floats) -> Floats:
     """The size of each weight, or 0 where the rater has nothing to add."""
-    strengths = np.empty(block.size)
-    for row in block.rows:
+    strengths = np.empty_like(weights)
+    for row in rows:
         trust, strength = weights[row.offset :], strengths[row.offset :]
         surprises = said[start[row.item] :]
         for index in range(row.last - row.first):

@@ -7,7 +7,6 @@ import numpy as np
 from engines.arrays import Floats, Ints, Records, kernel, record
 from engines.blocks import Block, Lesson
 from engines.ledgers.surprises import Surprises
-from engines.log import Opinions
 from engines.trust.engine import TrustEngine
 
 SCEPTICISM = 75.0  # Squared units of surprise that it takes to earn half of the true slope.
@@ -25,22 +24,30 @@ class SlopeTrust(TrustEngine):
     def weigh(self, block: Block) -> Floats:
         ledger, opinions = cast(Surprises, self.seat.ledger), self.seat.log.opinions
         said = (ledger.said.start, ledger.said["surprise"])
-        return _weigh(block, self.evidence, ledger.ratings, *said, opinions)
+        return _weigh(*block, self.evidence, ledger.ratings, *said, opinions.rater, opinions.until)
 
 
 @kernel
 def _weigh(
-    block: Block, evidence: Records, ratings: Records, start: Ints, said: Floats, opinions: Opinions
+    rows: Records,
+    pool: Ints,
+    size: int,
+    evidence: Records,
+    ratings: Records,
+    start: Ints,
+    said: Floats,
+    raters: Ints,
+    untils: Ints,
 ) -> Floats:
-    weights = np.empty(block.size)
-    for row in block.rows:
-        users, trust = block.pool[row.first : row.last], weights[row.offset :]
+    weights = np.empty(size)
+    for row in rows:
+        users, trust = pool[row.first : row.last], weights[row.offset :]
         for index in range(len(users)):
             known = evidence[users[index]]
             trust[index] = known.agreement / (known.boldness + SCEPTICISM)
 
         if row.lesson == Lesson.OWN.value:
-            rater, until = opinions.rater[row.start : row.stop], opinions.until[row.start :]
+            rater, until = raters[row.start : row.stop], untils[row.start :]
             own, theirs = np.float64(ratings[row.position].surprise), said[start[row.item] :]
             valid_at = row.valid_at
             for index in range(len(rater)):
