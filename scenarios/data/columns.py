@@ -1,9 +1,10 @@
 """Which column of a table plays which role."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Self
 
 from engines.errors import InputError, unknown
@@ -53,10 +54,14 @@ class Layout:
             if "=" not in columns:
                 return self.given([name for name, _, _ in parts])
             return self.given({role: _name_or_position(at.strip()) for role, _, at in parts})
+        if not isinstance(columns, Iterable):
+            raise InputError(f"columns= takes a list of roles or a mapping, not {columns!r}.")
         if not isinstance(columns, Mapping):
             positions = self._positions([name or "" for name in columns], "columns=")
             self._require(positions, f"columns={list(columns)}")
             return replace(self, placed=positions, names=self._only(positions))
+        if not all(isinstance(at, str | Integral | None) for at in columns.values()):
+            raise InputError(f"columns= maps each role to a name or a position, unlike {columns}.")
         chosen = {self._role(name): at for name, at in columns.items()}
         named = {role: (plain(at),) for role, at in chosen.items() if isinstance(at, str)}
         placed = {role: int(at) for role, at in chosen.items() if not isinstance(at, str | None)}

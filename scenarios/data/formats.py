@@ -107,7 +107,7 @@ def _read_frame(frame: pd.DataFrame, layout: Layout) -> Table:
     positions = layout.match(header, [str(cell) for cell in frame.iloc[0]], name)
     try:
         columns = {role: _trimmed(column(at)) for role, at in positions.items()}
-    except (pa.ArrowException, TypeError) as error:
+    except (pa.ArrowException, TypeError, UnicodeError) as error:
         raise InputError(f"Cannot read {name}: {error}") from None
     notes = column_notes(positions, header, frame.shape[1])
     return Table("DataFrame", columns, lambda row: f"row {labels[row]}", tuple(notes))

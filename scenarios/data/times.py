@@ -115,6 +115,10 @@ def _from_mixed(table: Table, text: pa.ChunkedArray, dayfirst: bool | None) -> T
     parts = []
     if numeric.any():
         digits = pc.replace_substring(text.filter(numeric), ",", ".")
+        floats = pa.array(numbers[numeric])
+        unwieldy = pc.or_(pc.greater(pc.utf8_length(digits), 28), pc.equal(floats, 0))
+        if pc.any(unwieldy).as_py():  # These would overflow a decimal.
+            digits = pc.if_else(unwieldy, floats.cast(pa.string()), digits)
         exact = digits.cast(pa.decimal128(28, 9), safe=False)
         whole = exact.cast(pa.int64(), safe=False)
         fraction = pc.subtract(exact, whole).cast(pa.float64())

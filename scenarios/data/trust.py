@@ -63,9 +63,11 @@ def read_trust(
     frame = pd.DataFrame({role: pd.Series(table.ids(role)).astype("str") for role in ROLES[:2]})
     frame["value"] = table.numbers("value") if "value" in table.columns else 1.0
     table.refuse("value", ~np.asarray(frame["value"].between(0, 1)), "is not between 0 and 1")
+    notes = table.notes
     if "timestamp" in table.columns:
         times = read_times(table, dayfirst)
         frame = frame.assign(timestamp=times.values()).iloc[times.order()]
+        notes += times.notes
     known = frame[list(ROLES[:2])].apply(stream.user_ids.get_indexer).min(axis=1) >= 0
     used = frame[known & (frame["truster"] != frame["trustee"])]
     used = used.drop_duplicates(used.columns.drop("value"), keep="last").reset_index(drop=True)
@@ -79,4 +81,4 @@ def read_trust(
         f"Used {len(used):,} of {len(frame):,} trust statements: {(~known).sum():,} name a user "
         f"with no ratings, and {known.sum() - len(used):,} are repeats or trust in oneself."
     )
-    return TrustStatements(used, len(frame), (*table.notes, note))
+    return TrustStatements(used, len(frame), (*notes, note))

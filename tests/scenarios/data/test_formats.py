@@ -120,6 +120,8 @@ def test_columns_by_name_override_the_usual_names(write):
         ({"ratng": 2}, "Did you mean 'rating'"),
         ({"timestamp": "when"}, "no timestamp column"),
         ({"user": 0, "item": 0}, "two roles"),
+        ({"user": 1.5}, "a name or a position"),
+        (4, "a list of roles"),
     ],
 )
 def test_bad_columns(write, columns, message):

@@ -52,6 +52,7 @@ def test_spellings_mix_in_one_column():
         ("1 Jan 2020 0:00:00.000000002", "1 Jan 2020 0:00:00.000000001"),
         ("-1.25", "-1.5"),
         ("10", "9"),
+        ("0." + "1" * 60, "0e999"),
     ],
 )
 def test_order_is_exact(times):
