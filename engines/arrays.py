@@ -16,8 +16,9 @@ Record = Any  # One element of `Records`. Kernels read its fields as attributes.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compiler(**options: object) -> Callable[[Function], Function]:
-    return cast(Any, numba.njit(cache=True, error_model="numpy", **options))  # type: ignore[no-any-return]
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    compiler = numba.njit(cache=True, error_model="numpy", **options)
+    return cast(Callable[[Function], Function], compiler)
 
 
 kernel = _compiler(nogil=True)
@@ -34,7 +35,7 @@ def record(**fields: Any) -> np.dtype[Any]:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each pair, end to end."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum()))
 
 
 def grown(array: NDArray[Any], size: int, fill: object = 0) -> NDArray[Any]:

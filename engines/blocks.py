@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.arrays import Flags, Floats, Ints, Records, brief_kernel, kernel, record
+from engines.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Record,
+    Records,
+    brief_kernel,
+    inlined,
+    kernel,
+    record,
+)
 from engines.log import NO_LEVEL, Opinions
 
 BLOCK_WEIGHTS = 2**16  # Few enough for a block's weights to stay in the processor's cache.
@@ -50,6 +60,13 @@ class Block(NamedTuple):
     rows: Records
     pool: Ints
     size: int
+
+
+@inlined
+def teaches(row: Record, credits_later: bool) -> bool:
+    return bool(
+        row.lesson == Lesson.OWN.value or (credits_later and row.lesson != Lesson.NONE.value)
+    )
 
 
 @brief_kernel

@@ -55,6 +55,7 @@ class Log:
         self.joined: Ints = np.zeros(0, np.int32)  # By user: its first event's position.
         self.seniority = self.joined  # By user: the lower wins between equal weights.
         self.silenced: Ints = np.zeros(0, np.int32)  # By user: when its quarantine began.
+        self.flagged: Ints = np.zeros(0, np.int32)  # By user: when a detector first named it.
         self.fake: Flags = np.zeros(0, np.bool_)  # By user. For measures: no engine may look.
         self.rerated: Flags = np.zeros(0, np.bool_)  # By item: whether any opinion has ended.
         self.areas: dict[str, Ints] = {}
@@ -91,6 +92,7 @@ class Log:
         self.key[:users] = keys
         self.joined = self.seniority = grown(self.joined, users, NEVER)
         self.silenced = grown(self.silenced, users, NEVER)
+        self.flagged = grown(self.flagged, users, NEVER)
         self.fake = grown(self.fake, users)
         self._arrivals = grown(self._arrivals, users)
         self._arrived_at = grown(self._arrived_at, users)
@@ -120,6 +122,9 @@ class Log:
         self.population = _welcome(
             users, new.start, self.joined, self._arrivals, self._arrived_at, self.population
         )
+
+    def flag(self, users: Ints) -> None:
+        self.flagged[users] = np.minimum(self.flagged[users], self.size)
 
     def quarantine(self, users: Ints) -> None:
         """From now on nobody trusts these users or hears their opinions."""

@@ -1,5 +1,6 @@
 """A policy: a trust engine and a risk engine, with their settings."""
 
+from copy import copy
 from typing import Any, Self
 
 from engines.errors import InputError, unknown
@@ -19,10 +20,12 @@ class Policy:
         trust: type[TrustEngine],
         risk: type[RiskEngine] = Recommenders,
         ledger: type[Ledger] = Ledger,
+        *,
         summary: str = "",
         **settings: Any,
     ) -> None:
         self.name, self.summary = name, summary
+        self.label = name  # In results, where one policy may appear with several settings.
         self.trust, self.risk, self.ledger = trust, risk, ledger
         self.fields = (
             trust.Settings.model_fields | risk.Settings.model_fields | ledger.Settings.model_fields
@@ -47,7 +50,12 @@ class Policy:
         parts = (self.trust_settings, self.risk_settings, self.ledger_settings)
         return {name: value for part in parts for name, value in part}
 
+    def labelled(self, label: str) -> Self:
+        policy = copy(self)
+        policy.label = label
+        return policy
+
     def using(self, **settings: Any) -> Self:
         """This policy with some settings changed."""
         parts = (self.trust, self.risk, self.ledger)
-        return type(self)(self.name, *parts, self.summary, **(self.chosen | settings))
+        return type(self)(self.name, *parts, summary=self.summary, **(self.chosen | settings))

@@ -1,9 +1,9 @@
 """Typed settings. One definition serves keywords, TOML, the command line and error messages."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from engines.errors import InputError, unknown
 
@@ -24,7 +24,24 @@ class Settings(BaseModel):
             raise _explained(error, type(self)) from None
 
 
+def _percentage(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        return float(value.strip()[:-1]) / 100
+    return value
+
+
+def listed(value: Any) -> Any:
+    """Several values, from a sequence, from text with commas or from a single one."""
+    if isinstance(value, str):
+        return tuple(part.strip() for part in value.split(",") if part.strip())
+    several = isinstance(value, Iterable) and not isinstance(value, Mapping | BaseModel)
+    return tuple(value) if several else (value,)
+
+
 Kind = TypeVar("Kind", bound=Settings)
+One = TypeVar("One")
+Share = Annotated[float, BeforeValidator(_percentage)]  # 0.05 or "5%".
+Several = Annotated[tuple[One, ...], BeforeValidator(listed)]
 
 
 def pick(kind: type[Kind], values: Mapping[str, Any]) -> Kind:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engines.arrays import Ints
+from engines.arrays import Ints, grown
 from engines.log import Log
 from engines.policy import Policy
 from principals.directory import Directory
@@ -40,6 +40,10 @@ class Community:
     def append(self, users: Ints, items: Ints, levels: Ints) -> None:
         self.log.append(users, items, levels)
         self.ledger.extend()
+
+    def rank_by_id(self) -> None:
+        """Give equal weights to the lower id, not to the user who came first."""
+        self.log.seniority = grown(self.users.ranks(), self.log.user_capacity)
 
     def title(self, item: int) -> str:
         """The item's title, or else its id."""

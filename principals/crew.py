@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from threading import Event
 from typing import Protocol, TypeVar
 
 from engines.errors import InputError
+from principals.progress import reporting_to
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
@@ -38,10 +40,20 @@ class Threads:
         if min(self.size, len(parts)) <= 1:
             yield from ((index, job(shared, part)) for index, part in enumerate(parts))
             return
-        pool = ThreadPoolExecutor(self.size)
+        pool, abandoned = ThreadPoolExecutor(self.size), Event()
+
+        def give_up_if_abandoned(*_: object) -> None:
+            if abandoned.is_set():
+                raise CancelledError
+
+        def do(part: Part) -> Result:
+            with reporting_to(give_up_if_abandoned):
+                return job(shared, part)
+
         try:
-            waiting = {pool.submit(job, shared, part): index for index, part in enumerate(parts)}
+            waiting = {pool.submit(do, part): index for index, part in enumerate(parts)}
             for future in as_completed(waiting):
                 yield waiting.pop(future), future.result()
         finally:
+            abandoned.set()
             pool.shutdown(cancel_futures=True)

@@ -40,7 +40,7 @@ class Directory:
         for name in map(str, distinct):
             if self._numbers.setdefault(name, len(self.ids)) == len(self.ids):
                 self.ids.append(name)
-        return self.numbers(distinct)[codes]
+        return np.asarray(self.numbers(distinct)[codes])
 
     def column(self, numbers: Ints) -> pd.api.extensions.ExtensionArray:
         return pd.array(self.ids, dtype="str").take(numbers)

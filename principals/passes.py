@@ -62,7 +62,7 @@ def answer(
     work = work[users] + counts[users] * _row_work(community) + _visits(users, log.histories)
 
     def shard(members: Ints) -> Shard:
-        mine = slice(*asked.user.searchsorted(np.int32([members[0], members[-1] + 1])))
+        mine = slice(*asked.user.searchsorted(np.array([members[0], members[-1] + 1], np.int32)))
         own = Questions(*(column[mine] for column in asked))
         return Shard(members, events, own, int(counts[members].sum()))
 

@@ -75,7 +75,7 @@ class Principal:
     def trusted(self, n: int = 10) -> dict[str, float]:
         """The n most trusted users, the most trusted first."""
         community = self.community
-        edges = Principal(community, self.number).edges(np.int32([community.position]), n)
+        edges = Principal(community, self.number).edges(np.full(1, community.position, np.int32), n)
         edges = edges[np.lexsort((community.log.seniority[edges["trustee"]], -edges["trust"]))]
         return {community.users.ids[edge["trustee"]]: float(edge["trust"]) for edge in edges}
 
@@ -90,7 +90,9 @@ class Principal:
 
     def explain(self, item: object) -> Explanation:
         position, items = self.community.position, self.community.items.numbers([item])
-        *_, (rows, (rulings, advice)) = self.consume(position, NEVER, np.int32([position]), items)
+        *_, (rows, (rulings, advice)) = self.consume(
+            position, NEVER, np.full(1, position, np.int32), items
+        )
         account = (self._risk.base_name, rows[-1], rulings[-1], advice)
         return Explanation.of(self.community, self.number, *account)
 
@@ -106,7 +108,7 @@ class Principal:
     def weights(self, users: Ints, position: int) -> Floats:
         """Trust in these users, by number, as of the position."""
         self._catch_up(position)
-        rows = self._rows(position, NEVER, np.int32([position]), np.zeros(1, np.int32))
+        rows = self._rows(position, NEVER, np.full(1, position, np.int32), np.zeros(1, np.int32))
         rows["first"], rows["last"] = 0, len(users)
         weights = self._weigh(Block(rows, users.astype(np.uint32), len(users)))
         self._learnt = position

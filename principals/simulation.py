@@ -63,7 +63,8 @@ class Simulation:
         self._start_clock()
 
     def __repr__(self) -> str:
-        return f"<Simulation of {self.policy.name!r} on {self.stream.source.name} at {self.position:,}>"
+        data = self.stream.source.name
+        return f"<Simulation of {self.policy.name!r} on {data} at position {self.position:,}>"
 
     @property
     def position(self) -> int:

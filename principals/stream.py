@@ -100,6 +100,10 @@ class Stream:
             item_ids=self.item_ids[items],
         )
 
+    def pairs(self) -> pd.Index:
+        """For each event, a number that stands for its user and item together."""
+        return pd.Index(self.user.astype(np.int64) << 32 | self.item)
+
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(
             {

@@ -1,7 +1,7 @@
 """The ways to name a moment in a stream: a count of events, a share of them, or a date."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from engines.errors import InputError
 from principals.stream import Stream
 
-Time = int | float | str | date
+Time = int | float | str | datetime | date
 
 
 def events_before(time: Time, stream: Stream) -> int:

@@ -13,7 +13,6 @@ from engines.blocks import Block
 from engines.seat import Seat
 from engines.trust.engine import TrustEngine
 
-
 Weighed = Iterable[tuple[Block, Floats]]
 
 

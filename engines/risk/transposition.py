@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from engines.arrays import Floats, Ints, Records, kernel
-from engines.blocks import Lesson
+from engines.blocks import teaches
 from engines.scale import BANDS, Scale
 
 STRETCH = 1024  # Raters sifted at a time.
@@ -54,7 +54,7 @@ def hear(
                 one.heard += tally[place, band] / (BANDS * max(tally[place, band + 1], 1))
 
         own, valid_at = row.level, row.valid_at
-        learns = row.lesson == Lesson.OWN.value or (row.lesson != Lesson.NONE.value and credits_later)
+        learns = teaches(row, credits_later)
         if tally is not None:
             for start in range(row.start, row.stop if learns else 0, STRETCH):
                 rater = raters[start : min(start + STRETCH, row.stop)]

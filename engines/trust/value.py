@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from engines.arrays import Floats, Ints, Records, kernel
-from engines.blocks import Block, Lesson
+from engines.blocks import Block, teaches
 from engines.log import Histories, Opinions
 from engines.profiles import PROFILE, look_up
 from engines.trust import co_ratings
@@ -63,7 +63,8 @@ class ValueTrust(TrustEngine):
                 _reward_potential(block, settings.potential * self.perfect, *tables, extras)
         opinions = log.opinions
         columns = (opinions.rater, opinions.level, opinions.until)
-        return _weigh(*block, self.earned, *self.rule, self.perfect, *prior, extras, *columns)
+        rule = (*self.rule, self.perfect, *prior)
+        return _weigh(block.rows, block.pool, block.size, self.earned, *rule, extras, *columns)
 
 
 @kernel
@@ -86,17 +87,19 @@ def _weigh(
 ) -> Floats:
     """`extras` holds, for each weight, what to add above and below the line of Eq. 7."""
     weights = np.empty(size)
+    weighs_raters = pool.ctypes.data == raters.ctypes.data
     for row in rows:
         offset, own, valid_at, events = row.offset, row.level, row.valid_at, row.events
         trust = weights[offset : offset + row.last - row.first]
-        learns = row.lesson == Lesson.OWN.value or (row.lesson != Lesson.NONE.value and credits_later)
-        in_passing = learns and row.asks and pool.ctypes.data == raters.ctypes.data  # One visit both reads and rewards.
+        learns = teaches(row, credits_later)
+        in_passing = learns and row.asks and weighs_raters  # One visit both reads and rewards.
         if not in_passing:
             users = pool[row.first : row.last]
             for index in range(len(users)):
                 trust[index] = earned[users[index]]
         if learns:
-            rater, level, until = raters[row.start : row.stop], levels[row.start :], untils[row.start :]
+            rater = raters[row.start : row.stop]
+            level, until = levels[row.start :], untils[row.start :]
             for index in range(len(rater)):
                 user, value = rater[index], float(span - abs(own - level[index]))
                 so_far = earned[user]

@@ -1,0 +1,1 @@
+"""Profile-injection attacks: a profile, any disguises and a schedule."""

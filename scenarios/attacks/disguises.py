@@ -1,0 +1,59 @@
+"""Disguises: changes to a profile's ratings that make it harder to detect."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engines.arrays import Floats
+
+if TYPE_CHECKING:
+    from scenarios.attacks.attack import Plan
+
+
+class Disguise:
+    """One fake user's disguise. Ratings are put on the scale afterwards."""
+
+    def __init__(self, plan: "Plan", index: int, rng: np.random.Generator) -> None:
+        self.plan, self.index, self.rng = plan, index, rng
+        self.spread = plan.attack.spread * plan.known.scale.unit
+
+    def fillers(self, ratings: Floats) -> Floats:
+        return ratings
+
+    def target(self, rating: float) -> float:
+        return rating
+
+
+class Noise(Disguise):
+    """Independent normal noise on each filler."""
+
+    def fillers(self, ratings: Floats) -> Floats:
+        return ratings + self.rng.normal(0, self.spread, len(ratings))
+
+
+class UserShift(Disguise):
+    """One normal offset on all of a profile's fillers."""
+
+    offset: float | None = None
+
+    def fillers(self, ratings: Floats) -> Floats:
+        if self.offset is None:
+            self.offset = self.rng.normal(0, self.spread)
+        return ratings + self.offset
+
+
+class TargetShift(Disguise):
+    """A share of the profiles, evenly spaced, rate the targets one unit short."""
+
+    def target(self, rating: float) -> float:
+        share, scale = self.plan.attack.shifted, self.plan.known.scale
+        if int((self.index + 1) * share + 1e-9) == int(self.index * share + 1e-9):
+            return rating
+        return rating - self.plan.direction * max(scale.unit, scale.step)
+
+
+DISGUISES: dict[str, type[Disguise]] = {
+    "noise": Noise,
+    "user-shift": UserShift,
+    "target-shift": TargetShift,
+}

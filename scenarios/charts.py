@@ -1,0 +1,45 @@
+"""What a scenario wants plotted, said without knowing how plots are drawn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A plot of two columns of one of a result's tables.
+
+    If the table has `{y}_low` and `{y}_high`, they are drawn as an interval. If `x` is
+    "position", the result's marks are drawn. In a heat map, `colour` is the column of values.
+    """
+
+    name: str  # For file names.
+    title: str
+    table: str
+    x: str
+    y: str
+    x_label: str
+    y_label: str
+    kind: Literal["line", "bar", "heat"] = "line"
+    colour: str | None = None  # The column whose values get a colour each...
+    dash: str | None = None  # ...a line style each...
+    panel: str | None = None  # ...or a plot each.
+    where: Mapping[str, str | float] = field(default_factory=dict)  # Keep only these rows.
+    percent: bool = False  # Whether the values are shares.
+    caption: str = ""
+
+
+def over_time(name: str, title: str, table: str, y: str, y_label: str, **more: object) -> Chart:
+    style = {"colour": "policy"} | more
+    return Chart(name, title, table, "position", y, "Genuine events", y_label, **style)  # type: ignore[arg-type]
+
+
+def accuracy_charts(dash: str = "variant") -> list[Chart]:
+    caption = "Over the covered events of each window, so read it beside coverage."
+    return [
+        over_time("mae", "Error", "timeline", "mae", "MAE", dash=dash, caption=caption),
+        over_time(
+            "coverage", "Coverage", "timeline", "coverage", "Events with a prediction",
+            dash=dash, percent=True,
+        ),
+    ]  # fmt: skip

@@ -1,0 +1,52 @@
+"""Writing files and folders so that they appear whole or not at all."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from engines.errors import InputError
+
+FORMULA = r"^(?![-+]?\d+(?:\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
+
+
+def require_free(folder: Path) -> None:
+    """Refuse a folder that holds anything, or that could not be made."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder: choose another.")
+    if folder.resolve() == Path.cwd():
+        raise InputError("Name a new folder for the results, not the current one.")
+    if not (ancestor := next(p for p in folder.resolve().parents if p.exists())).is_dir():
+        raise InputError(f"{ancestor} is not a folder.")
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A name to write a file or folder under. It becomes `path` if all goes well."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{uuid4().hex[:8]}-{path.name[-100:]}")
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            path.rmdir()  # Fails, as it should, unless empty.
+        draft.replace(path)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = table.copy(deep=False)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        codes, texts = pd.factorize(table[name].astype("str"))
+        escaped = pd.Index(texts, dtype=object).str.replace(FORMULA, "'", regex=True)
+        safe[name] = pd.array(escaped, dtype="str").take(codes, allow_fill=True)
+    pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), path)

@@ -1,0 +1,199 @@
+"""A scenario: data, policies, and a script of interventions and measures."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import pandas as pd
+from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, PlainValidator
+
+from engines.errors import InputError, unknown
+from engines.policies import policy_named
+from engines.policy import Policy
+from engines.settings import Settings, Several, listed
+from principals.crew import Crew
+from principals.stream import Stream
+from scenarios.data.ratings import read_ratings
+from scenarios.data.synthetic import SyntheticCommunity
+from scenarios.lab import Lab, Memory
+from scenarios.result import Result, provenance
+from scenarios.sources import Arrival, FileName, Reading, anchored, as_text
+
+SHAPE_THE_DATA = {"data", "seed", "reading", "synthetic", *Reading.model_fields}
+
+
+def _data(value: Any) -> str | Stream | pd.DataFrame:
+    if not isinstance(value := as_text(value), str | Stream | pd.DataFrame):
+        raise InputError(f"data must be a file, a data set's name or a stream, not {value!r:.80}.")
+    return value
+
+
+def _policy(value: Any) -> Policy:
+    if isinstance(value, Mapping) and isinstance(value.get("name"), str):
+        settings = dict(value)
+        return policy_named(settings.pop("name"), **settings)
+    if not isinstance(value, str | Policy):
+        raise InputError(f"A policy is a name, or a table with a name, not {value!r:.80}.")
+    return policy_named(value)
+
+
+def _told_apart(policies: tuple[Policy, ...]) -> tuple[Policy, ...]:
+    """Label policies of one name by the settings in which they differ."""
+    if not policies:
+        raise InputError("A scenario needs at least one policy.")
+    labelled = []
+    for policy in policies:
+        kin = [other.settings for other in policies if other.name == policy.name]
+        own = policy.settings.items()
+        differences = [f"{k}={v}" for k, v in own if any(other.get(k) != v for other in kin)]
+        labelled.append(policy.labelled(" ".join([policy.name, *differences])))
+    label, copies = Counter(policy.label for policy in labelled).most_common(1)[0]
+    if copies > 1:
+        raise InputError(f"The policy {label!r} is listed twice.")
+    return tuple(labelled)
+
+
+PolicyChoice = Annotated[
+    Policy, PlainValidator(_policy), PlainSerializer(lambda p: {"name": p.name} | p.settings)
+]
+Policies = Annotated[Several[PolicyChoice], AfterValidator(_told_apart)]
+
+
+def policies_named(*names: str) -> Any:
+    """The default for a scenario's `policies`."""
+    return Field(names, validate_default=True)
+
+
+class Scenario(Settings):
+    """Subclass it, add settings as fields, and write `script`.
+
+    Besides its own fields a scenario takes the settings of its parts: `k=5` goes to each policy
+    that has a k, `scale=` to the reader, and `"synthetic.users"` to that table.
+    """
+
+    name: ClassVar[str]
+    parts: ClassVar[dict[str, type[BaseModel]]] = {"reading": Reading}
+
+    data: Annotated[Any, PlainValidator(_data)] = "synthetic"
+    seed: int = Field(0, ge=0, lt=2**63)
+    checksum: str | None = Field(None, description="Refuse data other than this")
+    windows: int = Field(50, ge=1, le=100_000, description="Points on the timeline")
+    policies: Policies = policies_named("trust")
+    reading: Reading = Reading()
+    synthetic: SyntheticCommunity | None = None
+    arrivals: Several[Arrival] = ()
+    script_file: FileName | None = Field(None, description="The Python file that defines it")
+
+    def __init__(self, /, **values: Any) -> None:
+        super().__init__(**type(self)._routed(values))
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.name = cls.__dict__.get("name", cls.__name__)
+
+    @abstractmethod
+    def script(self, lab: Lab) -> str:
+        """Run the simulations, record what they show, and return the finding in a sentence."""
+
+    def twin(self) -> Hashable | None:
+        """Equal for scenarios that share a clean twin, so that a sweep computes it once."""
+        return None
+
+    def using(self, /, **changes: Any) -> Self:
+        """This scenario with some settings changed."""
+        kept = dict(self)
+        if SHAPE_THE_DATA & {name.partition(".")[0] for name in changes}:
+            kept["checksum"] = None
+        if "data" in changes and not _is_synthetic(changes["data"]):
+            kept["synthetic"] = None
+        return type(self)(**(kept | changes))
+
+    def community(self) -> SyntheticCommunity | None:
+        """The synthetic community, if that is the data. By default it has the scenario's seed."""
+        if not _is_synthetic(self.data):
+            if self.synthetic:
+                raise InputError("The `synthetic` settings apply only to the synthetic data.")
+            return None
+        chosen = self.synthetic.model_dump(exclude_unset=True) if self.synthetic else {}
+        return SyntheticCommunity(**({"seed": self.seed} | chosen))
+
+    def stream(self) -> Stream:
+        if isinstance(self.data, Stream):
+            stream = self.data
+        elif (community := self.community()) and self.reading == Reading():
+            stream = community.stream()
+        else:
+            stream = read_ratings(self.data, seed=self.seed, **dict(self.reading))
+        if self.checksum not in (None, stream.checksum):
+            raise InputError(
+                f"{stream.source.name} no longer has the ratings that this scenario was run on. "
+                "Remove `checksum` from the scenario to run it on these."
+            )
+        return stream
+
+    def run(
+        self, crew: Crew | None = None, stream: Stream | None = None, memory: Memory | None = None
+    ) -> Result:
+        stream = stream or self.stream()
+        result = Result(self.name, self.resolved(stream), provenance(stream), stream=stream)
+        memory = {} if memory is None else memory
+        lab = Lab(result, stream, self.seed, self.windows, self.arrivals, crew, memory)
+        result.finding = self.script(lab)
+        return result
+
+    def resolved(self, stream: Stream) -> dict[str, Any]:
+        """Every setting, as plain values. `data` is left out if it is no file or name."""
+        settings = self.model_dump(mode="json", exclude={"data", "synthetic"})
+        if isinstance(self.data, str):
+            settings = {"data": self.data} | settings
+        if community := self.community():
+            own_seed = community.seed != self.seed
+            settings["synthetic"] = community.model_dump(exclude=set() if own_seed else {"seed"})
+        settings["checksum"] = stream.checksum
+        return anchored({"scenario": self.name} | settings, Path.cwd())
+
+    @classmethod
+    def _routed(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if "policy" in values:
+            values["policies"] = values.pop("policy")
+        own = {name: value for name, value in values.items() if name in cls.model_fields}
+        for name, value in values.items():
+            if name in own:
+                continue
+            group, dot, key = name.partition(".")
+            if not dot:
+                owners = (part for part, kind in cls.parts.items() if name in kind.model_fields)
+                group, key = next(owners, "policies"), name
+            if group not in cls.model_fields:
+                raise unknown("setting", name, cls.model_fields)
+            present = own.get(group, cls.model_fields[group].get_default())
+            if group == "policies":
+                own[group] = cls._with_policy_setting(present, key, value)
+            elif isinstance(present, list | tuple):
+                own[group] = [_changed(group, part, key, value) for part in present]
+            else:
+                own[group] = _changed(group, present, key, value)
+        return own
+
+    @classmethod
+    def _with_policy_setting(cls, present: Any, name: str, value: Any) -> list[Policy]:
+        policies = [_policy(policy) for policy in listed(present)]
+        if not any(name in policy.fields for policy in policies):
+            tables = [cls.model_fields, *(policy.fields for policy in policies)]
+            tables += [kind.model_fields for kind in cls.parts.values()]
+            raise unknown("setting", name, {known for table in tables for known in table})
+        return [p.using(**{name: value}) if name in p.fields else p for p in policies]
+
+
+def _is_synthetic(data: object) -> bool:
+    return isinstance(data, str) and data.strip().lower() == "synthetic"
+
+
+def _changed(group: str, part: Any, name: str, value: Any) -> dict[str, Any]:
+    if isinstance(part, BaseModel):
+        part = {field: getattr(part, field) for field in part.model_fields_set}
+    if not isinstance(part, Mapping | None):
+        raise InputError(f"{group} is not a table of settings, so it has no {name!r}.")
+    return {**(part or {}), name: value}

@@ -1,0 +1,1 @@
+"""The built-in scenarios, each fit to be copied as an example."""

@@ -1,0 +1,101 @@
+"""Inject fake profiles, and follow their effect beside a clean twin."""
+
+import math
+from collections.abc import Hashable
+from typing import Annotated, ClassVar
+
+import pandas as pd
+from pydantic import AfterValidator, BaseModel, Field
+
+from engines.settings import Several
+from scenarios.attacks import profiles
+from scenarios.attacks.attack import Attack, Plan, named_apart
+from scenarios.charts import Chart, accuracy_charts, over_time
+from scenarios.lab import Lab
+from scenarios.measures.exposure import Measuring
+from scenarios.scenario import Policies, Scenario, policies_named
+from scenarios.twins import headline, run_twins
+
+Attacks = Annotated[Several[Attack], Field(min_length=1), AfterValidator(named_apart)]
+TWIN_SETTINGS = {"name", "intent", "at", "targets", "target_count", "target_ratings", "target_mean"}
+
+
+class AttackScenario(Scenario):
+    """How far fake profiles move the predictions of veterans and of newcomers."""
+
+    name = "attack"
+    parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {
+        "attacks": Attack,
+        "measuring": Measuring,
+    }
+
+    policies: Policies = policies_named("trust", "pearson", "robust")
+    attacks: Attacks = (Attack(),)
+    measuring: Measuring = Measuring()
+
+    def script(self, lab: Lab) -> str:
+        for attack in self.attacks:
+            announce(lab, Plan(attack, lab.stream, self.seed))
+        for policy in self.policies:
+            twins = run_twins(lab, policy, self.attacks, self.measuring)
+            overall = lab.record(twins.attacked, "attacked")
+            if twins.clean:
+                lab.keep(twins.clean, "clean")
+            timeline, clean = twins.clean_accuracy
+            lab.add("timeline", timeline, policy=policy.label, variant="clean")
+            overall |= {f"clean_{name}": clean[name] for name in ("coverage", "mae", "mae_all")}
+            for name, exposure in twins.exposure.groupby("attack", sort=False):
+                lab.add("exposure", exposure, policy=policy.label, attack=name)
+                lab.summarise(policy=policy.label, attack=name, **headline(exposure), **overall)
+        lab.plot(*exposure_charts(self.measuring), *accuracy_charts())
+        several = len(self.attacks) > 1
+        return " ".join(finding(row, several) for _, row in lab.result.summary.iterrows())
+
+    def twin(self) -> Hashable:
+        aims = [
+            (attack.model_dump(include=TWIN_SETTINGS), attack.profile is profiles.segment)
+            for attack in self.attacks
+        ]
+        return repr((aims, self.model_dump(exclude={"attacks", "data"})))
+
+
+def announce(lab: Lab, plan: Plan) -> None:
+    attack = plan.attack
+    targets = ", ".join(plan.item_ids[plan.targets])
+    kind = profiles.name_of(attack.profile)
+    lab.mark(plan.start, f"{kind} attack")
+    if attack.schedule != "burst":
+        lab.mark(plan.end, "drip ends" if attack.schedule == "drip" else "sleepers wake")
+    lab.note(
+        f"{len(plan.ids):,} {kind} profiles ({attack.schedule}, from event {plan.start:,}) "
+        f"{attack.intent} the items {targets}."
+    )
+
+
+def finding(row: pd.Series, several: bool) -> str:
+    def moved(measure: str) -> str:
+        return "(none to ask)" if math.isnan(row[measure]) else f"by {row[measure]:+.2f}"
+
+    return (
+        f"Under {row['policy']}, {row['attack'] if several else 'the attack'} moves veterans' "
+        f"predictions {moved('veterans_shift_at_injection')} at injection, and newcomers' "
+        f"{moved('newcomers_shift')} at the end."
+    )
+
+
+def exposure_charts(measuring: Measuring) -> list[Chart]:
+    curves = [
+        ("shift", "Prediction shift on the targets", "Attacked less clean prediction"),
+        ("hit_ratio", f"Hit ratio@{measuring.top_n}", "Lists that hold a target"),
+        ("fake_weight", "Infiltration of predictions", "Fakes' share of the targets' weight"),
+        ("fake_edges", "Infiltration of the web of trust", "Fakes' share of top-5 edges"),
+    ]
+    measured = {"hit_ratio": measuring.hit_sample, "fake_edges": measuring.trust_edges}
+    return [
+        over_time(
+            y.replace("_", "-"), title, "exposure", y, label,
+            dash="cohort", panel="attack", percent=y != "shift",
+        )
+        for y, title, label in curves
+        if measured.get(y, True)
+    ]  # fmt: skip

@@ -1,0 +1,95 @@
+"""Hold back some users, or items, and let them arrive together with empty profiles."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from engines.arrays import Flags
+from engines.errors import InputError
+from engines.seeds import random_stream
+from engines.settings import Share
+from principals.stream import Stream
+from principals.times import Time, events_before
+from scenarios.charts import Chart, accuracy_charts
+from scenarios.lab import Lab
+from scenarios.measures.accuracy import accuracy
+from scenarios.measures.growth import by_profile_size, item_means, profile_sizes, ratings_needed
+from scenarios.scenario import Policies, Scenario, policies_named
+
+
+class ColdStart(Scenario):
+    """How many ratings newcomers need before they are served well."""
+
+    name = "cold-start"
+
+    policies: Policies = policies_named("trust", "pearson", "calibrated")
+    held: Literal["users", "items"] = Field("users", description="What is held back")
+    share: Share = Field(0.2, gt=0, lt=1, description="How many of them")
+    at: Time = Field(0.5, description="When they arrive")
+    largest_profile: int = Field(50, ge=1, le=100_000, description="The last size recorded")
+
+    def script(self, lab: Lab) -> str:
+        lab.stream, new, arrival = self.delayed(lab.stream)
+        lab.mark(arrival, f"new {self.held} arrive")
+        sizes, means = profile_sizes(lab.stream, self.held), item_means(lab.stream)
+        for policy in self.policies:
+            sim = lab.simulate(policy)
+            lab.keep(sim)
+            evidence = (lab.predictions(sim), lab.yardstick())
+            for cohort, among in (("newcomers", new), ("the rest", ~new)):
+                labels = {"policy": policy.label, "cohort": cohort}
+                small = among & (sizes <= self.largest_profile)
+                growth = by_profile_size(lab.stream, *evidence, sizes, means, small)
+                overall = accuracy(*(column[among] for column in (lab.stream.rating, *evidence)))
+                lab.add("timeline", lab.timeline(sim, among), **labels)
+                lab.add("growth", growth, **labels)
+                lab.summarise(**labels, **overall, **ratings_needed(growth))
+        lab.plot(*growth_charts(self.held, dash="cohort"), *accuracy_charts(dash="cohort"))
+        newcomers = lab.result.summary.query("cohort == 'newcomers'")
+        return " ".join(self.finding(row) for _, row in newcomers.iterrows())
+
+    def delayed(self, stream: Stream) -> tuple[Stream, Flags, int]:
+        """The new stream, which of its events are the newcomers', and when they arrive.
+
+        Each newcomer keeps its own order of ratings, spread evenly over the rest of the stream.
+        """
+        owner = stream.user if self.held == "users" else stream.item
+        count = int(owner.max()) + 1
+        if not 0 < (chosen := round(self.share * count)) < count:
+            raise InputError(f"{self.share:.0%} of {count:,} {self.held} leaves one cohort empty.")
+        held = np.isin(owner, random_stream(self.seed, "cold-start").permutation(count)[:chosen])
+        at = events_before(self.at, stream)
+        own = pd.Series(owner).groupby(owner)
+        progress = np.asarray(own.cumcount() / own.transform("size"))
+        due = np.where(held, at - 0.5 + progress * (len(stream) - at), np.arange(len(stream)))
+        order = np.argsort(due, kind="stable")
+        timestamp = stream.timestamp[np.minimum(np.ceil(due[order]), len(stream) - 1).astype(int)]
+        delayed = replace(stream.take(order), timestamp=timestamp)
+        return delayed, held[order], int((~held[:at]).sum())
+
+    def finding(self, row: pd.Series) -> str:
+        def after(ratings: float) -> str:
+            if math.isnan(ratings):
+                return f"not within {self.largest_profile} ratings"
+            return f"after {ratings:.0f} rating{'s' * (ratings != 1)}" if ratings else "at once"
+
+        return (
+            f"Under {row['policy']}, new {self.held} reach 90% coverage "
+            f"{after(row['ratings_to_cover'])} and beat the item mean "
+            f"{after(row['ratings_to_beat_item_mean'])}."
+        )
+
+
+def growth_charts(held: str, colour: str = "policy", dash: str | None = None) -> list[Chart]:
+    size = f"Ratings in the {held[:-1]}'s profile"
+    return [
+        Chart(
+            f"{y}-by-profile-size", f"{title} by profile size", "growth", "profile_size", y, size,
+            label, colour=colour, dash=dash, percent=y == "coverage",
+        )
+        for y, title, label in (("mae", "Error", "MAE"), ("coverage", "Coverage", "Coverage"))
+    ]  # fmt: skip

@@ -1,0 +1,64 @@
+"""A scenario's data, as settings."""
+
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from engines.scale import Scale
+from engines.settings import Settings, Several
+from principals.clock import Phase, Process
+from principals.simulation import Simulation
+from principals.times import Time
+
+FILE_SETTINGS = ("script_file", "data", "items", "statements")
+
+
+def as_text(value: Any) -> Any:
+    return fspath(value) if isinstance(value, PathLike) else value
+
+
+def _as_numbers(scale: Any) -> Any:
+    return (scale.low, scale.high, scale.step) if isinstance(scale, Scale) else scale
+
+
+FileName = Annotated[str, BeforeValidator(as_text)]
+
+
+class Reading(Settings):
+    """The options of `read_ratings`."""
+
+    columns: dict[str, int | str] | str | list[str] | None = None
+    scale: Annotated[Several[float] | None, BeforeValidator(_as_numbers)] = None
+    encoding: str = "utf-8"
+    order: str | None = None
+    dayfirst: bool | None = None
+    items: FileName | None = None
+
+
+class Arrival(Settings):
+    """Ratings that are added by hand at some time, such as a newcomer's."""
+
+    at: Time
+    user: str
+    ratings: dict[str, float] = Field(min_length=1, description="By item, in the order given")
+
+    def __call__(self, sim: Simulation) -> Process:
+        yield sim.at(self.at, Phase.BY_HAND)
+        sim.append(self.user, list(self.ratings), list(self.ratings.values()))
+
+
+def anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The settings, with the names of files that are found from this folder made absolute."""
+
+    def anchor(name: str, value: Any) -> Any:
+        if name == "reading" and isinstance(value, Mapping):
+            return anchored(value, folder)
+        if name in FILE_SETTINGS and isinstance(value, str) and value != "synthetic":
+            path = folder / Path(value).expanduser()
+            return str(path.resolve()) if path.is_file() else value
+        return value
+
+    return {name: anchor(name, value) for name, value in settings.items()}

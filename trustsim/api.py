@@ -1,0 +1,73 @@
+"""Every public name."""
+
+from engines.errors import InputError
+from engines.ledgers.ledger import Ledger
+from engines.policies import POLICIES, register
+from engines.policy import Policy
+from engines.risk.engine import RiskEngine
+from engines.risk.event import EventRisk
+from engines.scale import Scale
+from engines.settings import Settings
+from engines.trust.engine import EventTrust, TrustEngine
+from principals.clock import Phase
+from principals.explanation import Explanation, Step
+from principals.principal import Principal
+from principals.progress import reporting_to
+from principals.simulation import Simulation
+from principals.stream import Stream
+from scenarios.attacks.attack import Attack
+from scenarios.attacks.fake_user import FakeUser
+from scenarios.attacks.profiles import attack_profile
+from scenarios.charts import Chart
+from scenarios.data.description import describe
+from scenarios.data.ratings import read_ratings
+from scenarios.data.synthetic import SyntheticCommunity
+from scenarios.data.trust import read_trust
+from scenarios.evaluation import Score, evaluate
+from scenarios.folders import open_run
+from scenarios.lab import Lab
+from scenarios.loading import load_scenario
+from scenarios.result import Result
+from scenarios.scenario import Scenario
+from scenarios.splits import folds, split
+from trustsim.running import run, save
+
+__all__ = [
+    "POLICIES",
+    "Attack",
+    "Chart",
+    "EventRisk",
+    "EventTrust",
+    "Explanation",
+    "FakeUser",
+    "InputError",
+    "Lab",
+    "Ledger",
+    "Phase",
+    "Policy",
+    "Principal",
+    "Result",
+    "RiskEngine",
+    "Scale",
+    "Scenario",
+    "Score",
+    "Settings",
+    "Simulation",
+    "Step",
+    "Stream",
+    "SyntheticCommunity",
+    "TrustEngine",
+    "attack_profile",
+    "describe",
+    "evaluate",
+    "folds",
+    "load_scenario",
+    "open_run",
+    "read_ratings",
+    "read_trust",
+    "register",
+    "reporting_to",
+    "run",
+    "save",
+    "split",
+]

@@ -1,0 +1,38 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import re
+import signal
+import sys
+
+import typer
+
+from engines.errors import InputError
+from trustsim.cli.evaluate import evaluate
+from trustsim.cli.inspect import inspect
+from trustsim.cli.listing import listing
+from trustsim.cli.reproduce import reproduce
+from trustsim.cli.run import run
+
+app = typer.Typer(
+    help="A streaming, event-driven simulator of trust in recommender systems.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (run, evaluate, reproduce, inspect):
+    app.command()(command)
+app.command("list")(listing)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are cleared away.
+    try:
+        app()
+    except (InputError, OSError) as error:
+        from trustsim.cli.terminal import complain
+
+        keyword = re.search(r"\b(columns|scale|encoding|order|dayfirst|items)=", str(error))
+        hint = f" (On the command line: --set {keyword[1]}=...)" if keyword else ""
+        complain(f"Error: {error}{hint}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,67 @@
+"""`trustsim evaluate`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from engines.errors import InputError
+from trustsim.cli import options
+
+
+def evaluate(
+    train: Annotated[str | None, Option(metavar="FILE", help="Training ratings.")] = None,
+    test: Annotated[str | None, Option(metavar="FILE", help="Test ratings.")] = None,
+    data: options.Data = None,
+    folds: Annotated[
+        int | None, Option(metavar="N", help="Cut --data into N folds by line. The default: 5.")
+    ] = None,
+    split: Annotated[
+        str | None, Option(metavar="TIME", help="Or test from this time on: 80%, or a date.")
+    ] = None,
+    policy: options.Policies = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score policies on train and test files, or on folds or a split in time of one file."""
+    import pandas as pd
+
+    from scenarios import evaluation, splits
+    from scenarios.scripts.replay import Replay
+    from trustsim.cli.terminal import print_json, print_table, progress_bar, say
+
+    if (
+        (train is None) != (test is None)
+        or (train and (data or folds or split))
+        or (folds and split)
+    ):
+        raise InputError("Give --train with --test, or --data with either --folds or --split.")
+    setup = Replay(
+        **options.settings_from(assignments, data=train or data, policies=policy, seed=seed)
+    )
+    if test:
+        pairs = {"test": (setup.stream(), setup.using(data=test).stream())}
+    elif split:
+        pairs = {split: splits.split(setup.stream(), split)}
+    else:
+        lines = setup.using(order=setup.reading.order or "file").stream()
+        pairs = {str(n): pair for n, pair in enumerate(splits.folds(lines, folds or 5), 1)}
+
+    rows = []
+    with progress_bar():
+        for chosen in setup.policies:
+            for fold, pair in pairs.items():
+                score = evaluation.evaluate(*pair, chosen, seed=setup.seed)
+                measures = {
+                    m: getattr(score, m) for m in ("events", "mae", "rmse", "coverage", "mae_all")
+                }
+                rows.append({"policy": chosen.label, "fold": fold} | measures)
+    table = pd.DataFrame(rows)
+    if len(pairs) > 1:
+        means = table.groupby("policy", sort=False, as_index=False).mean(numeric_only=True)
+        table = pd.concat([table, means.assign(fold="mean").astype({"events": int})])
+    source = next(iter(pairs.values()))[0].source
+    if as_json:
+        return print_json({"data": source.name, "scores": table.to_dict("records")})
+    print_table(table, source.name)
+    return say("mae and rmse are over covered events. mae all lets bias fill the gaps.", "dim")

@@ -1,0 +1,104 @@
+"""Printing. Whatever came from a user's files stays plain text."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from principals.progress import reporting_to
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+SHARES = re.compile(r"coverage|hit_ratio|fake_weight|fake_edges|share")
+UNBOUNDED = 10_000  # Columns of a console that must not wrap.
+
+
+def plain(value: object) -> Text:
+    return Text(CONTROLS.sub(lambda control: ascii(control[0])[1:-1], str(value)))
+
+
+def say(text: object = "", style: str | None = None) -> None:
+    Console().print(plain(text), style=style, soft_wrap=True)
+
+
+def complain(text: object) -> None:
+    Console(stderr=True).print(plain(text), soft_wrap=True)
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(_finite(content), indent=2))
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Columns of numbers are set to the right. A table is never cut to fit."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, show_header=any(header))
+    for index, name in enumerate(header):
+        numeric = all(re.match(r"[-+]?\d|-?$", row[index]) for row in cells)
+        table.add_column(plain(name), justify="right" if numeric and index else "left")
+    for row in cells:
+        table.add_row(*map(plain, row))
+    if title:
+        say(title, "bold")
+    Console(width=UNBOUNDED).print(table)
+    say()
+
+
+def print_table(table: "pd.DataFrame", title: str = "") -> None:
+    """A table with more columns than rows, too wide for the terminal, is turned on its side."""
+    table = table.loc[:, (table != "").any()]
+    header = [str(name).replace("_", " ") for name in table]
+    rows = [list(map(cell, table, row)) for row in table.itertuples(index=False)]
+    width = sum(max(map(len, column)) + 3 for column in zip(header, *rows, strict=True))
+    if width > Console().width and len(rows) < min(len(header), 8):
+        header, *rows = map(list, zip(header, *rows, strict=True))
+    print_rows(header, rows, title)
+
+
+def cell(column: str, value: object) -> str:
+    if isinstance(value, float):
+        if math.isnan(value):
+            return "-"
+        if SHARES.search(column):
+            return f"{value:.2%}"
+        return f"{value:+.3f}" if "shift" in column else f"{value:.4f}".removesuffix(".0000")
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show on standard error what the simulations inside are doing."""
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    bar = Progress(
+        *columns, TimeRemainingColumn(), console=console, transient=True,
+        disable=not console.is_terminal, redirect_stdout=False,
+    )  # fmt: skip
+    task = bar.add_task("Starting", total=None)
+
+    def show(description: str, done: float, whole: float) -> None:
+        description = plain(description).plain
+        if description != bar.tasks[0].description or done < bar.tasks[0].completed:
+            bar.reset(task)
+        bar.update(task, description=description, completed=done, total=whole)
+
+    with bar, reporting_to(show):
+        yield
+
+
+def _finite(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _finite(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_finite(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content

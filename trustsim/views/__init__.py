@@ -1,0 +1,1 @@
+"""Pictures and pages: the report, the explorer, figures for papers, and notebooks."""
