@@ -4,10 +4,12 @@ from typing import Any
 
 from engines.errors import unknown
 from engines.ledgers.baseline import Baseline
+from engines.ledgers.expertise import Expertise, Judgement
 from engines.ledgers.surprises import GuardedSurprises, Surprises
 from engines.policy import Policy
 from engines.risk.baseline import BaselineRisk
 from engines.risk.corrections import Corrections
+from engines.risk.recommenders import Recommenders
 from engines.trust.corated import CoRated
 from engines.trust.cosine import Cosine
 from engines.trust.nobody import NoTrust
@@ -39,6 +41,7 @@ def _define(name: str, summary: str, *parts: Any, **settings: Any) -> None:
 
 TO = {"transpose": True, "positive_only": True}
 EVERY_RATER = {"select": "threshold", "aggregate": "eq4"}
+EXPERT_TRUST = (ValueTrust, Recommenders, Expertise)
 INFORMED = (SlopeTrust, Corrections)
 
 _define("trust", "The trust paper's kNR with transposition", ValueTrust, transpose=True)
@@ -50,6 +53,9 @@ _define("trust-topb", "trust-top with initial trust", ValueTrust, **TO, potentia
 _define("pearson", "kNN on significance-weighted correlation", Pearson, select="knn")
 _define("corated", "kNN on the share of co-rated items", CoRated, select="knn")
 _define("cosine", "Every rater, by cosine similarity", Cosine, **EVERY_RATER)
+_define("ewcf", "cosine, weighted by expertise", Cosine, Recommenders, Expertise, **EVERY_RATER)
+_define("jcb", "cosine, weighted by judgement", Cosine, Recommenders, Judgement, **EVERY_RATER)
+_define("trust-expert", "trust, weighted by expertise", *EXPERT_TRUST, transpose=True)
 _define("random", "The control: fixed random weights", RandomTrust)
 _define("bias", "The yardstick: a running baseline, no trust", NoTrust, BaselineRisk, Baseline)
 _define("calibrated", "A baseline, corrected by informative raters", *INFORMED, Surprises)

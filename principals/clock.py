@@ -38,7 +38,7 @@ class Clock:
         self._injected_at: list[int] = [-1]  # The time of each injection...
         self._injected: list[int] = [0]  # ...and how many events were injected up to its end.
         if community.ledger.period:
-            self.env.process(self._refreshing(community.ledger, community.ledger.period))
+            self.env.process(self._refreshing(community.ledger))
 
     def at(self, time: int, phase: Phase) -> simpy.Event:
         return self.env.timeout(max(0, time + phase.value - self.env.now))
@@ -95,7 +95,7 @@ class Clock:
         finally:
             self.in_process = False
 
-    def _refreshing(self, ledger: Ledger, period: int) -> Process:
-        for time in range(period, len(self.stream) + 1, period):
+    def _refreshing(self, ledger: Ledger) -> Process:
+        while ledger.period and (time := self.time + ledger.period) <= len(self.stream):
             yield self.at(time, Phase.JOBS)
             ledger.refresh()

@@ -1,0 +1,79 @@
+"""Ledgers that multiply each weight by its owner's expertise (the expertise paper's Eq. 7)."""
+
+from abc import ABC, abstractmethod
+
+from pydantic import Field
+
+from engines import expertise
+from engines.arrays import Floats, Ints, Records, kernel
+from engines.blocks import Block
+from engines.ledgers.editions import FIRST_PERIOD, Editions, edition, require_room
+from engines.ledgers.ledger import Ledger
+
+SLOWING = 20  # By default each period is longer by a 20th, so that all the work stays linear.
+
+
+class ExpertWeights(Ledger, ABC):
+    """Everyone is equal until the first refresh."""
+
+    class Settings(Ledger.Settings):
+        refresh: int | None = Field(
+            None, ge=1, description="Events between updates. By default 1,000, growing by 5%"
+        )
+
+    settings: Settings
+    period: int
+
+    def setup(self) -> None:
+        require_room(self.settings.refresh, len(self.log.user), self.log.user_capacity)
+        self.period = self.settings.refresh or FIRST_PERIOD
+        self.editions = Editions(at_first=1.0)
+
+    @abstractmethod
+    def weights(self, users: int) -> Floats:
+        """A weight for each of this many users, from the log as it is."""
+
+    def refresh(self) -> None:
+        self.editions.issue(self.log.size, self.weights(self.log.user_capacity + 1))
+        if not self.settings.refresh:
+            self.period += self.period // SLOWING
+
+    def reweigh(self, block: Block, weights: Floats) -> None:
+        kept = self.editions
+        _multiply(block.rows, block.pool, weights, kept.stamps, kept.bounds, kept.values)
+
+
+class Expertise(ExpertWeights):
+    class Settings(ExpertWeights.Settings):
+        alpha: float = Field(0.0, ge=0, le=1, description="0 sums items' quality, 1 averages it")
+        emphasis: float = Field(2.4, ge=0, le=16, description="The exponent of expertise")
+        area: str | None = Field(None, description="Whose experts count. By default, all items'")
+
+    settings: Settings
+
+    def setup(self) -> None:
+        super().setup()
+        if self.settings.area is not None:
+            expertise.area_items(self.log, self.settings.area)
+
+    def weights(self, users: int) -> Floats:
+        log, settings = self.log, self.settings
+        ratings = expertise.ratings_in(log, log.size, settings.area)
+        known = expertise.knowledge(ratings, users, settings.alpha)
+        return expertise.emphasised(known, settings.emphasis)
+
+
+class Judgement(ExpertWeights):
+    def weights(self, users: int) -> Floats:
+        ratings = expertise.ratings_in(self.log, self.log.size)
+        return expertise.emphasised(expertise.judgement(ratings, users), 1)
+
+
+@kernel
+def _multiply(
+    rows: Records, pool: Ints, weights: Floats, stamps: Ints, bounds: Ints, values: Floats
+) -> None:
+    for row in rows:
+        factors = edition(row.position, stamps, bounds, values)
+        for index, user in enumerate(pool[row.first : row.last]):
+            weights[row.offset + index] *= factors[min(user, len(factors) - 1)]
