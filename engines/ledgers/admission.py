@@ -12,17 +12,30 @@ CALMING = 0.25  # How much dissent an admitted rating cancels.
 ITEM = record(
     total=np.float64,
     count=np.float64,
+    held_total=np.float64,
+    held_count=np.float64,
     offset=np.float64,
     low=np.float64,
     high=np.float64,
     dissent=np.float64,  # Raters held back above the band, less those below it.
+    releases=np.int32,
 )
 
 
 @inlined
 def reset(item: Record) -> None:
-    item.total = item.count = item.offset = item.dissent = 0.0
+    item.total = item.count = item.held_total = item.held_count = item.offset = 0.0
+    release(item)
+
+
+@inlined
+def release(item: Record) -> None:
+    """Count all that was held back, and drop the band."""
+    item.total += item.held_total
+    item.count += item.held_count
+    item.held_total = item.held_count = item.dissent = 0.0
     item.low, item.high = -np.inf, np.inf
+    item.releases += 1
 
 
 @inlined
@@ -32,18 +45,17 @@ def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) 
     moved = (item.total + rating.counted) / (item.count + 1 + ITEM_DAMPING)
     now = item.total / (item.count + ITEM_DAMPING)  # Outside the band only after a withdrawal.
     side = int(moved > max(item.high, now)) - int(moved < min(item.low, now))
-    rating.admitted = side == 0
-    if rating.admitted:
+    if not side:
         item.dissent -= min(max(item.dissent, -CALMING), CALMING)
     elif not rating.dissented:
         rating.dissented = True
         item.dissent += side
         if side * item.dissent >= quorum:
-            rating.admitted, item.dissent = True, side * quorum
-            item.low, item.high = -np.inf, np.inf
-    if rating.admitted:
-        item.total += rating.counted
-        item.count += 1
+            release(item)
+            side = 0
+
+    rating.admitted, rating.releases = side == 0, item.releases
+    _tally(item, rating, 1)
     item.offset = min(max(item.total / (item.count + ITEM_DAMPING), item.low), item.high)
     if rating.admitted:
         reach, give = band + EARLY_ROOM / item.count, 0.0 if rating.repeats else GIVE
@@ -54,6 +66,14 @@ def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) 
 @inlined
 def withdraw(item: Record, rating: Record) -> None:
     """Take a rating back. The offset follows at the next offer, as far as the band allows."""
-    if rating.admitted:
-        item.total -= rating.counted
-        item.count -= 1
+    _tally(item, rating, -1)
+
+
+@inlined
+def _tally(item: Record, rating: Record, times: int) -> None:
+    if rating.admitted or rating.releases < item.releases:
+        item.total += times * rating.counted
+        item.count += times
+    else:
+        item.held_total += times * rating.counted
+        item.held_count += times

@@ -44,10 +44,10 @@ class Baseline(Ledger):
             rows, log.history(user), log.opinions.position, self.ratings, self.rules.anchored,
             self._middle, recounts.start, recounts.length, recounts["position"], recounts["offset"],
         )  # fmt: skip
-        return np.asarray(log.scale.low + units * log.scale.unit)
+        return log.scale.low + units * log.scale.unit
 
     def _units(self, levels: Ints) -> Floats:
-        return levels * (self.log.scale.tick / self.log.scale.unit)
+        return levels.astype(np.float64) * (self.log.scale.tick / self.log.scale.unit)
 
     def _make_room(self) -> None:
         log, known = self.log, len(self._items)

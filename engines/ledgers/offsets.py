@@ -11,7 +11,7 @@ from engines.log import Opinions
 USER_DAMPING = 5
 MOOD_RATE = 0.15
 MOOD_DAMPING = 20
-QUORUM_SHARE = 0.2  # Of the users so far: always enough to move a band.
+QUORUM_SHARE = 0.2  # Of the users so far: always enough to lift a band.
 FIRST_RATING = -1
 
 
@@ -35,8 +35,9 @@ RATING = record(
     item_offset=np.float64,
     personal=np.float64,  # What it adds to its user's total.
     residual=np.float64,  # The rating, less all of its baseline but the item's offset.
-    counted=np.float64,  # What it adds to its item's total, if admitted.
+    counted=np.float64,  # What it adds to its item's total, once let in.
     surprise=np.float32,  # The rating less its baseline, within the cap.
+    releases=np.int32,  # How many its item had had by then.
     repeats=np.bool_,  # Whether it replaces an earlier rating.
     voted=np.bool_,
     admitted=np.bool_,

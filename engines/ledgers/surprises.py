@@ -40,7 +40,7 @@ class GuardedSurprises(Surprises):
             0.08, ge=0, description="How far a well-rated item may move, in fifths of the scale"
         )
         quorum: int = Field(
-            100, ge=1, le=10**9, description="How many dissenting raters move an item's band"
+            100, ge=1, le=10**9, description="How many dissenting raters lift an item's band"
         )
 
     settings: Settings

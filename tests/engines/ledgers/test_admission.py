@@ -49,7 +49,8 @@ def test_an_item_that_gets_better_is_not_locked(stream, target):
     ratings = stream.scale.snap(np.random.default_rng(0).normal(4.3, 0.8, len(raters)))
     free = shift(stream, target, raters, ratings, "calibrated")
     assert free > 1
-    assert shift(stream, target, raters, ratings) > 0.85 * free
+    # Not all the way: held ratings were capped around the old offset.
+    assert shift(stream, target, raters, ratings) > 0.7 * free
 
 
 def test_a_lower_quorum_yields_sooner(stream, target):
