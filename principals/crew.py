@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
 from typing import Protocol, TypeVar
 
 from engines.errors import InputError
-from principals.progress import reporting_to
+from principals.progress import stopping_on
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
@@ -42,12 +42,8 @@ class Threads:
             return
         pool, abandoned = ThreadPoolExecutor(self.size), Event()
 
-        def give_up_if_abandoned(*_: object) -> None:
-            if abandoned.is_set():
-                raise CancelledError
-
         def do(part: Part) -> Result:
-            with reporting_to(give_up_if_abandoned):
+            with stopping_on(abandoned):
                 return job(shared, part)
 
         try:

@@ -98,9 +98,7 @@ class Simulation:
         """Go on to the end, or to a position, a share of the stream or a date."""
         if isinstance(until, int | np.integer):
             return self._forward_to(int(until))
-        time = len(self.stream) if until is None else events_before(until, self.stream)
-        self._advance(time=time)
-        return self._forward_to(self.clock.position_at(time))
+        return self._forward_to(self.position_at(len(self.stream) if until is None else until))
 
     def seek(self, position: int) -> Self:
         """Move to any position, earlier or later."""
@@ -111,6 +109,12 @@ class Simulation:
             raise InputError(f"There is no position {position:,}: the stream ends at {size:,}.")
         self.community.position = int(position)
         return self
+
+    def position_at(self, time: Time) -> int:
+        """The position just before one of the stream's own events, after what is injected then."""
+        if (time := events_before(time, self.stream)) > self.clock.time:
+            self._advance(time=time)
+        return self.clock.position_at(time)
 
     def at(self, time: Time, phase: Phase = Phase.INJECT) -> simpy.Event:
         """For a process to yield: the moment just before one of the stream's own events."""

@@ -12,12 +12,15 @@ from engines.errors import InputError, unknown
 from scenarios.scenario import Scenario
 from scenarios.scripts.attack import AttackScenario
 from scenarios.scripts.cold_start import ColdStart
+from scenarios.scripts.experts import Experts
+from scenarios.scripts.feedback import Feedback
+from scenarios.scripts.initial_trust import InitialTrust
 from scenarios.scripts.replay import Replay
 from scenarios.sources import anchored
 
 FORMAT = 1  # Of scenario files and run folders.
 SCENARIOS: dict[str, type[Scenario]] = {
-    kind.name: kind for kind in (Replay, ColdStart, AttackScenario)
+    kind.name: kind for kind in (Replay, ColdStart, InitialTrust, AttackScenario, Feedback, Experts)
 }
 
 

@@ -14,6 +14,7 @@ from engines.policies import policy_named
 from engines.policy import Policy
 from engines.settings import Settings, Several, listed
 from principals.crew import Crew
+from principals.simulation import Intervention
 from principals.stream import Stream
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
@@ -66,6 +67,11 @@ def policies_named(*names: str) -> Any:
     return Field(names, validate_default=True)
 
 
+class Sweep(Settings):
+    vary: dict[str, Several[Any]] = Field({}, description="Settings, each with its values")
+    seeds: int | Several[int] = Field(5, description="How many, from `seed` up, or which")
+
+
 class Scenario(Settings):
     """Subclass it, add settings as fields, and write `script`.
 
@@ -74,6 +80,7 @@ class Scenario(Settings):
     """
 
     name: ClassVar[str]
+    headline: ClassVar[tuple[str, ...]] = ("mae_all", "coverage")  # The measures a sweep plots.
     parts: ClassVar[dict[str, type[BaseModel]]] = {"reading": Reading}
 
     data: Annotated[Any, PlainValidator(_data)] = "synthetic"
@@ -84,6 +91,7 @@ class Scenario(Settings):
     reading: Reading = Reading()
     synthetic: SyntheticCommunity | None = None
     arrivals: Several[Arrival] = ()
+    sweep: Sweep | None = Field(None, description="Run it over a grid of settings and seeds")
     script_file: FileName | None = Field(None, description="The Python file that defines it")
 
     def __init__(self, /, **values: Any) -> None:
@@ -96,6 +104,10 @@ class Scenario(Settings):
     @abstractmethod
     def script(self, lab: Lab) -> str:
         """Run the simulations, record what they show, and return the finding in a sentence."""
+
+    def interventions(self) -> tuple[Intervention, ...]:
+        """What happens in the simulation that one steps through."""
+        return self.arrivals
 
     def twin(self) -> Hashable | None:
         """Equal for scenarios that share a clean twin, so that a sweep computes it once."""
@@ -145,7 +157,7 @@ class Scenario(Settings):
 
     def resolved(self, stream: Stream) -> dict[str, Any]:
         """Every setting, as plain values. `data` is left out if it is no file or name."""
-        settings = self.model_dump(mode="json", exclude={"data", "synthetic"})
+        settings = self.model_dump(mode="json", exclude={"data", "synthetic", "sweep"})
         if isinstance(self.data, str):
             settings = {"data": self.data} | settings
         if community := self.community():

@@ -19,23 +19,28 @@ from scenarios.attacks.attack import Attack
 from scenarios.attacks.fake_user import FakeUser
 from scenarios.attacks.profiles import attack_profile
 from scenarios.charts import Chart
+from scenarios.cluster import crew_at
 from scenarios.data.description import describe
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.data.trust import read_trust
 from scenarios.evaluation import Score, evaluate
+from scenarios.expertise import experts
 from scenarios.folders import open_run
+from scenarios.initial_trust import EigenTrust, MoleTrust, StatedTrust, shuffled
 from scenarios.lab import Lab
 from scenarios.loading import load_scenario
+from scenarios.ranking import evaluate_ranking
 from scenarios.result import Result
 from scenarios.scenario import Scenario
 from scenarios.splits import folds, split
-from trustsim.running import run, save
+from trustsim.running import run, save, sweep
 
 __all__ = [
     "POLICIES",
     "Attack",
     "Chart",
+    "EigenTrust",
     "EventRisk",
     "EventTrust",
     "Explanation",
@@ -43,6 +48,7 @@ __all__ = [
     "InputError",
     "Lab",
     "Ledger",
+    "MoleTrust",
     "Phase",
     "Policy",
     "Principal",
@@ -53,13 +59,17 @@ __all__ = [
     "Score",
     "Settings",
     "Simulation",
+    "StatedTrust",
     "Step",
     "Stream",
     "SyntheticCommunity",
     "TrustEngine",
     "attack_profile",
+    "crew_at",
     "describe",
     "evaluate",
+    "evaluate_ranking",
+    "experts",
     "folds",
     "load_scenario",
     "open_run",
@@ -69,5 +79,7 @@ __all__ = [
     "reporting_to",
     "run",
     "save",
+    "shuffled",
     "split",
+    "sweep",
 ]

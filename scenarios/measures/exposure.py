@@ -15,10 +15,10 @@ from principals.simulation import Simulation
 from scenarios.attacks import profiles
 from scenarios.attacks.attack import Plan
 from scenarios.attacks.segments import members_since
+from scenarios.measures.lists import scored
 
 COHORTS = ("veterans", "newcomers")
 TOP_EDGES = 5
-MOST_QUESTIONS = 1_000_000  # Asked at a time, to bound memory.
 
 
 class Measuring(Settings):
@@ -42,7 +42,7 @@ class Survey:
         joined = _first_events(stream.user, np.arange(len(stream)), users)
         favourites = plan.favourites if plan.attack.profile is profiles.segment else None
         since = joined if favourites is None else members_since(stream, favourites)
-        self.key: Hashable = (plan.start, *self.targets, None, measuring, str(favourites))
+        self.key: Hashable = (plan.start, *self.targets, measuring, str(favourites))
 
         # By checkpoint and user: its cohort, and its place in that cohort's seeded queue.
         self.cohort = (joined >= plan.start).astype(np.int64)
@@ -58,7 +58,7 @@ class Survey:
 
     def observe(self, sim: Simulation) -> pd.DataFrame:
         """Means by checkpoint and cohort, over the pairs of a user and a target that it lacks."""
-        positions = np.array([sim.clock.position_at(int(time)) for time in self.times])
+        positions = np.array([sim.position_at(time) for time in self.times])
         when, user = np.nonzero(self.place < self.measuring.sample)
         asked, target = np.nonzero(self.rated_at[user] >= self.times[when, None])
         questions = Questions(user[asked], self.targets[target], positions[when[asked]])
@@ -91,28 +91,17 @@ class Survey:
 
     def _hits(self, sim: Simulation, positions: Ints) -> Iterator[tuple[Ints, Floats]]:
         """For each sampled list: its group, and how surely each target is in its top N."""
-        log, top_n = sim.community.log, self.measuring.top_n
-        seen = [int(self.stream.item[:time].max()) + 1 for time in self.times]
-        user, when = np.nonzero((self.place < self.measuring.hit_sample).T)
-        batches = 1 + len(user) * seen[-1] // MOST_QUESTIONS
-        for users, whens in zip(*(np.array_split(a, batches) for a in (user, when)), strict=True):
-            lists = []
-            for one, at in zip(users.tolist(), whens.tolist(), strict=True):
-                unrated = np.arange(log.item_capacity) < seen[at]
-                unrated[self.targets] = True
-                unrated[log.rated(one, positions[at])] = False
-                lists.append(np.flatnonzero(unrated).astype(np.int32))
-            if not lists:
-                continue
-            lengths = [len(items) for items in lists]
-            asked = (
-                np.repeat(column.astype(np.int32), lengths) for column in (users, positions[whens])
-            )
-            answers = sim.ask(Questions(next(asked), np.concatenate(lists), next(asked)))
-            scores = np.split(answers["prediction"].round(9), np.cumsum(lengths)[:-1])
-            for group, items, score in zip(self._group(whens, users), lists, scores, strict=True):
-                shares = hit_shares(score, np.isin(items, self.targets, kind="sort"), top_n)
-                yield np.full(len(shares), group), shares
+        seen = (np.arange(self.stream.item[:time].max() + 1) for time in self.times)
+        catalogues = [np.union1d(items, self.targets).astype(np.int32) for items in seen]
+        is_target = np.isin(np.arange(len(self.stream.item_ids)), self.targets)
+        users, when = np.nonzero((self.place < self.measuring.hit_sample).T)
+        requests = zip(
+            users.tolist(), positions[when], (catalogues[at] for at in when), strict=True
+        )
+        lists = zip(self._group(when, users), scored(sim, requests), strict=True)
+        for group, (items, scores) in lists:
+            shares = hit_shares(scores.round(9), is_target[items], self.measuring.top_n)
+            yield np.full(len(shares), group), shares
 
     def _fake_edges(self, sim: Simulation, positions: Ints, users: Ints) -> Floats:
         fake = sim.community.log.fake

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import AfterValidator, BaseModel, Field
 
 from engines.settings import Several
+from principals.simulation import Intervention
 from scenarios.attacks import profiles
 from scenarios.attacks.attack import Attack, Plan, named_apart
 from scenarios.charts import Chart, accuracy_charts, over_time
@@ -24,6 +25,7 @@ class AttackScenario(Scenario):
     """How far fake profiles move the predictions of veterans and of newcomers."""
 
     name = "attack"
+    headline = ("newcomers_shift", "veterans_shift", "newcomers_hit_ratio")
     parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {
         "attacks": Attack,
         "measuring": Measuring,
@@ -50,6 +52,9 @@ class AttackScenario(Scenario):
         lab.plot(*exposure_charts(self.measuring), *accuracy_charts())
         several = len(self.attacks) > 1
         return " ".join(finding(row, several) for _, row in lab.result.summary.iterrows())
+
+    def interventions(self) -> tuple[Intervention, ...]:
+        return (*self.attacks, *super().interventions())
 
     def twin(self) -> Hashable:
         aims = [

@@ -12,6 +12,8 @@ from trustsim.cli.inspect import inspect
 from trustsim.cli.listing import listing
 from trustsim.cli.reproduce import reproduce
 from trustsim.cli.run import run
+from trustsim.cli.step import step
+from trustsim.cli.sweep import sweep
 
 app = typer.Typer(
     help="A streaming, event-driven simulator of trust in recommender systems.",
@@ -20,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, evaluate, reproduce, inspect):
+for command in (run, sweep, evaluate, reproduce, step, inspect):
     app.command()(command)
 app.command("list")(listing)
 

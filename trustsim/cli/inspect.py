@@ -16,7 +16,7 @@ def inspect(
     """Show how a ratings file is understood."""
     from scenarios.data.description import describe
     from scenarios.scripts.replay import Replay
-    from trustsim.cli.terminal import cell, print_json, print_rows, print_table, say
+    from trustsim.cli.terminal import print_json, print_rows, print_table, say
 
     stream = Replay(**options.settings_from(assignments, data=file, seed=seed)).stream()
     facts = describe(stream)
@@ -25,14 +25,18 @@ def inspect(
     rows = [(name, f"{facts[name]:,}") for name in ("events", "users", "items")]
     rows += [("re-ratings", f"{facts['re_ratings']:,}"), ("scale", str(stream.scale))]
     rows += [
-        ("mean rating", cell("", facts["mean_rating"])),
+        ("mean rating", f"{facts['mean_rating']:.3f}"),
         ("density", f"{facts['density']:.3%}"),
     ]
     for name in ("ratings_per_user", "ratings_per_item"):
         spread = "{min:,.0f} to {max:,.0f}, median {median:,.0f}".format(**facts[name])
         rows.append((name.replace("_", " "), spread))
     times = f"{facts['first_time']} to {facts['last_time']}" if facts["timed"] else "none"
-    rows += [("times", times), ("titles", f"{facts['titles']:,}"), ("areas", len(stream.areas))]  # type: ignore[list-item]
+    rows += [
+        ("times", times),
+        ("titles", f"{facts['titles']:,}"),
+        ("areas", f"{len(stream.areas)}"),
+    ]
     print_rows(["", ""], rows, facts["name"])
     print_table(stream.take(slice(3)).to_frame(), "The first events")
     for note in filter(None, (*facts["notes"], facts["credit"])):

@@ -16,6 +16,7 @@ def run(
     assignments: options.Assignments = None,
     seed: options.Seed = None,
     out: options.Out = None,
+    scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario and write its run folder. By default: an attack on synthetic data."""
@@ -27,7 +28,7 @@ def run(
     loaded = load_scenario(scenario, **settings)
     out = out or options.fresh_folder(loaded.name)
     with progress_bar():
-        result = running.run(loaded, out=out)
+        result = running.run(loaded, out=out, scheduler=scheduler)
     print_result(result, out, as_json)
 
 

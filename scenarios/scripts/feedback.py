@@ -1,0 +1,114 @@
+"""Close the loop: users pick from their recommendations, and rate by their true taste."""
+
+from functools import partial
+from typing import Annotated, ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator, BaseModel, Field
+
+from engines.arrays import Ints
+from engines.errors import InputError
+from engines.seeds import random_stream
+from engines.settings import Several, Share
+from principals.clock import Phase, Process
+from principals.simulation import Simulation
+from principals.times import Time, events_before
+from scenarios.attacks.attack import Attack, Plan, named_apart
+from scenarios.charts import over_time
+from scenarios.data.synthetic import SyntheticCommunity
+from scenarios.lab import Lab
+from scenarios.measures.lists import top_lists
+from scenarios.scenario import Policies, Scenario, policies_named
+from scenarios.scripts.attack import announce
+
+CURVES = {
+    "satisfaction": ("True satisfaction", "Mean true rating of the picks"),
+    "concentration": ("Catalogue concentration", "Gini index of all picks so far"),
+    "target_share": ("Consumption of the targets", "Targets' share of the picks"),
+}
+
+
+class Feedback(Scenario):
+    """What users end up consuming when they follow their recommendations."""
+
+    name = "feedback"
+    headline = tuple(CURVES)
+    parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {"attacks": Attack}
+
+    policies: Policies = policies_named("trust", "robust")
+    attacks: Annotated[Several[Attack], AfterValidator(named_apart)] = (Attack(),)
+    start: Time = Field(0.25, description="When users begin to follow recommendations")
+    rounds: int = Field(15, ge=1, le=10_000, description="Rounds of picking, evenly spaced")
+    follow: Share = Field(0.25, gt=0, le=1, description="The chance that a user picks in a round")
+    top_n: int = Field(10, ge=1, description="The length of the list that a user picks from")
+
+    def script(self, lab: Lab) -> str:
+        if (truth := self.community()) is None:
+            raise InputError("feedback needs true tastes, which only the synthetic data has.")
+        plans = [Plan(attack, lab.stream, self.seed) for attack in self.attacks]
+        for plan in plans:
+            announce(lab, plan)
+        targets = [target for plan in plans for target in plan.item_ids[plan.targets]]
+        variants = ({"attacked": self.attacks} if self.attacks else {}) | {"clean": ()}
+        for policy in self.policies:
+            for variant, attacks in variants.items():
+                picks: list[pd.DataFrame] = []
+                sim = lab.simulate(policy, *attacks, partial(self.picking, truth, picks))
+                rounds = measured(pd.concat(picks), targets, truth.items)
+                labels = {"policy": policy.label, "variant": variant}
+                lab.add("rounds", rounds, **labels)
+                lab.summarise(**labels, **overall(rounds), **lab.record(sim, variant))
+        for y, (title, label) in CURVES.items():
+            style = {"dash": "variant", "percent": y == "target_share"}
+            lab.plot(over_time(y.replace("_", "-"), title, "rounds", y, label, **style))
+        return " ".join(
+            f"Under {row.policy} ({row.variant}), picks are truly worth {row.satisfaction:.2f} "
+            f"stars and {row.target_share:.1%} of them are targets."
+            for row in lab.result.summary.itertuples()
+        )
+
+    def picking(
+        self, truth: SyntheticCommunity, picks: list[pd.DataFrame], sim: Simulation
+    ) -> Process:
+        """The stream goes on as recorded. In each round, some users also pick from their lists."""
+        stream = sim.stream
+        times = np.linspace(events_before(self.start, stream), len(stream), self.rounds + 1)[1:]
+        for time in np.unique(times.round().astype(int)).tolist():
+            yield sim.at(time, Phase.MEASURE)
+            # Everyone draws in every round, so that twins differ only through their lists.
+            rng, everyone = random_stream(self.seed, "feedback", time), len(stream.user_ids)
+            follows, choice = rng.random((2, everyone))
+            noise = rng.normal(0, truth.noise, everyone)
+            present = stream.user[:time].max(initial=-1) + 1
+            followers = np.flatnonzero(follows[:present] < self.follow)
+            lists = dict(zip(followers, top_lists(sim, followers, self.top_n), strict=True))
+            picked = {
+                u: items[int(choice[u] * len(items))] for u, items in lists.items() if len(items)
+            }
+            users, items = stream.user_ids[list(picked)], stream.item_ids[list(picked.values())]
+            worth = truth.true_ratings(users, items)
+            sim.append(users, items, stream.scale.snap(worth + noise[list(picked)]))
+            picks.append(pd.DataFrame({"position": time, "item": items, "worth": worth}))
+
+
+def measured(picks: pd.DataFrame, targets: list[str], catalogue: int) -> pd.DataFrame:
+    if picks.empty:
+        raise InputError("Nobody picked anything: raise `follow`, or use more ratings.")
+    rounds = picks.assign(target=picks["item"].isin(targets)).groupby("position", as_index=False)
+    table = rounds.agg(
+        picks=("item", "size"), satisfaction=("worth", "mean"), target_share=("target", "mean")
+    )
+    items = pd.factorize(picks["item"])[0]
+    so_far = (np.bincount(items[:end], minlength=catalogue) for end in table["picks"].cumsum())
+    return table.assign(concentration=[gini(counts) for counts in so_far])
+
+
+def overall(rounds: pd.DataFrame) -> dict[str, float]:
+    means = {y: np.average(rounds[y], weights=rounds["picks"]) for y in CURVES}
+    return means | {"concentration": rounds["concentration"].iloc[-1]}
+
+
+def gini(counts: Ints) -> float:
+    ranks = np.arange(1, len(counts) + 1)
+    return float((2 * ranks - len(counts) - 1) @ np.sort(counts) / (len(counts) * counts.sum()))

@@ -1,0 +1,64 @@
+"""Means over seeds, with their 95% intervals, and the charts of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from scenarios.charts import Chart
+
+CONFIDENCE = 0.95
+
+
+def over_seeds(table: pd.DataFrame, labels: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
+    """Each measure's mean by the labels, with `_low` and `_high` by Student's t."""
+    groups = table.groupby(list(labels) or np.zeros(len(table)), sort=False, dropna=False)
+    columns = {"seeds": groups.size()}
+    for measure in measures:
+        values = groups[measure]
+        margin = stdtrit(values.count() - 1, (1 + CONFIDENCE) / 2) * values.sem()
+        mean = values.mean()
+        columns |= {
+            measure: mean,
+            f"{measure}_low": mean - margin,
+            f"{measure}_high": mean + margin,
+        }
+    return pd.DataFrame(columns).reset_index(drop=not labels)
+
+
+def interval_charts(
+    means: pd.DataFrame, labels: Sequence[str], measures: Sequence[str]
+) -> tuple[pd.DataFrame, list[Chart]]:
+    """Plot against a numeric setting if one varies. Other labels get colours, then panels."""
+    varying = [label for label in labels if means[label].nunique() > 1] or [*labels, "seeds"][:1]
+    numeric = [label for label in varying if pd.api.types.is_any_real_numeric_dtype(means[label])]
+    x = (numeric or varying)[0]
+    rest = [label for label in varying if label != x]
+    if rest[1:]:
+        panels = means[rest[1:]].apply(
+            lambda row: ", ".join(f"{k} = {v}" for k, v in row.items()), axis=1
+        )
+        means = means.assign(panel=panels)
+    charts = [
+        Chart(
+            name=measure.replace("_", "-"),
+            title=f"{in_words(measure)} by {in_words(x).lower()}",
+            table="intervals",
+            x=x,
+            y=measure,
+            x_label=in_words(x),
+            y_label=in_words(measure),
+            kind="line" if numeric else "bar",
+            colour=rest[0] if rest else None,
+            panel="panel" if rest[1:] else None,
+            percent=measure.endswith(("coverage", "hit_ratio", "share")),
+            caption="Means over the seeds, with 95% intervals.",
+        )
+        for measure in measures
+    ]
+    return means, charts
+
+
+def in_words(column: str) -> str:
+    return column.replace("_", " ").capitalize()

@@ -1,0 +1,176 @@
+"""The commands of `trustsim step`."""
+
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from inspect import signature
+from itertools import count
+
+from engines.errors import InputError, unknown
+from principals.explanation import Explanation, Step
+from scenarios.session import Session
+from trustsim.cli.options import settings_from
+from trustsim.cli.terminal import complain, print_rows, say
+
+ROWS = 10  # Of each table in the account of a step.
+PLAY_PAUSE = 0.2  # Seconds.
+
+
+class Stepper:
+    """Each method named `do_...` is a command, and its docstring is its help."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.sim = session, session.sim
+        self.commands: dict[str, Callable[..., None]] = {
+            name[3:]: getattr(self, name) for name in vars(Stepper) if name.startswith("do_")
+        }
+
+    def converse(self) -> None:
+        """A mistake ends a script, but not a conversation."""
+        stream = self.sim.stream
+        say(f"{self.sim.policy.label} on {stream.source.name}: {len(stream):,} events. Try help.")
+        for line in self._lines():
+            if line.strip() in ("quit", "exit"):
+                return
+            try:
+                self._obey(line)
+            except (InputError, OSError) as error:
+                if not sys.stdin.isatty():
+                    raise
+                complain(error)
+
+    def do_step(self, events: str = "1") -> None:
+        """step [N]: consume N events and give an account of each. Enter does one."""
+        for _ in range(_count(events)):
+            self._account(self.sim.step())
+
+    def do_back(self) -> None:
+        """back: undo one event."""
+        if last := self.session.back():
+            return self._account(last)
+        return self._where()
+
+    def do_play(self, events: str = "") -> None:
+        """play [N]: a line an event, for N events or until Ctrl-C."""
+        with suppress(KeyboardInterrupt):
+            for _ in range(_count(events)) if events else count():
+                if self.sim.finished:
+                    break
+                say(_event(self.sim.step()))
+                time.sleep(PLAY_PAUSE * sys.stdin.isatty())
+
+    def do_seek(self, where: str) -> None:
+        """seek WHERE: go to a position, a share such as 50%, or a date."""
+        self.sim.seek(int(where) if where.isdecimal() else self.sim.position_at(where))
+        self._where()
+
+    def do_next(self, kind: str, name: str) -> None:
+        """next user ID, next item ID: run to its next event."""
+        if kind not in ("user", "item"):
+            raise InputError("Say next user ID, or next item ID.")
+        self._account(self.session.run_to(**{kind: name}))
+
+    def do_user(self, user: str) -> None:
+        """user ID: whom it trusts, who trusts it, how it reads them, and what it is recommended."""
+        principal, titles = self.sim.principal(user), self.sim.stream.titles
+        say(f"User {user} has rated {len(principal.ratings):,} items.", "bold")
+        rows = []
+        for other, trust in principal.trusted(ROWS).items():
+            shifts = principal.transposition(other)
+            added = "" if shifts is None else " ".join(f"{shift:+.2f}" for shift in shifts)
+            rows.append((other, f"{trust:.4f}", added))
+        print_rows(["trusts", "trust", "added to its ratings, by fifth of the scale"], rows)
+        trusters = self.session.trusters(user)
+        shown = [(other, f"{trust:.4f}") for other, trust in trusters.items()][:ROWS]
+        print_rows([f"in the top 5 of ({len(trusters):,})", "trust"], shown)
+        best = [(i, titles.get(i, ""), f"{score:.3f}") for i, score in principal.recommend(ROWS)]
+        print_rows(["recommended", "title", "prediction"], best)
+
+    def do_explain(self, user: str, item: str) -> None:
+        """explain USER ITEM: what would be predicted now, and why."""
+        self._explain(self.sim.principal(user).explain(item), rows=None)
+
+    def do_inject(self, *settings: str) -> None:
+        """inject [KEY=VALUE]...: start an attack now, such as inject profile=clone size=10%."""
+        before = self.sim.position
+        attack = self.session.inject(**settings_from(settings))
+        say(f"The attack {attack.name!r} has added {self.sim.position - before:,} ratings so far.")
+        self._where()
+
+    def do_newcomer(self, user: str, *ratings: str) -> None:
+        """newcomer ID ITEM=RATING...: have a user rate some items now."""
+        self.session.add_newcomer(user, settings_from(ratings))
+        self._where()
+
+    def do_save(self, path: str) -> None:
+        """save FILE.toml: write a scenario that replays what was done."""
+        self.session.save(path)
+        say(f"Saved {path}")
+
+    def do_help(self) -> None:
+        """help: this list. quit leaves."""
+        print_rows(["", ""], [str(c.__doc__).split(": ", 1) for c in self.commands.values()])
+
+    def _lines(self) -> Iterator[str]:
+        if not sys.stdin.isatty():
+            yield from (line for line in sys.stdin if line.strip() and line.strip()[0] != "#")
+            return
+        with suppress(ImportError):
+            import readline  # noqa: F401 (importing it gives `input` history and editing)
+        with suppress(EOFError):
+            while True:
+                yield input(f"{self.sim.position}> ").strip() or "step"
+
+    def _obey(self, line: str) -> None:
+        try:
+            name, *words = shlex.split(line)
+        except ValueError as error:
+            raise InputError(f"{error} in {line.strip()!r}.") from None
+        if (command := self.commands.get(name.lower())) is None:
+            raise unknown("command", name, [*self.commands, "quit"])
+        try:
+            signature(command).bind(*words)
+        except TypeError:
+            raise InputError(f"Usage: {command.__doc__}") from None
+        command(*words)
+
+    def _where(self) -> None:
+        say(f"At position {self.sim.position:,}.")
+
+    def _account(self, step: Step) -> None:
+        say(_event(step), "bold")
+        self._explain(step.explanation, ROWS)
+        changes = [(user, f"{old:.4f}", f"{new:.4f}") for user, old, new in step.learnt[:ROWS]]
+        if changes:
+            print_rows([f"trust in ({len(step.learnt):,} raters)", "before", "after"], changes)
+
+    def _explain(self, account: Explanation, rows: int | None) -> None:
+        if account.prediction is None:
+            return say(f"No prediction: {account.reason}.\n")
+        advice = sum(part.contribution for part in account.parts)
+        clipping = f" {account.clipping:+.3f} (clipping)" if account.clipping else ""
+        say(
+            f"{account.prediction:.3f} = {account.base:.3f} ({account.base_name}) "
+            f"{advice:+.3f} ({len(account.parts)} recommenders){clipping}"
+        )
+        parts = [
+            (user, f"{rating:g}", f"{heard:.2f}", f"{weight:.4f}", f"{contribution:+.3f}")
+            for user, rating, heard, weight, contribution in account.parts[:rows]
+        ]
+        header = ["recommender", "rating", "transposed", "weight", "contribution"]
+        return print_rows(header, parts) if parts else say()
+
+
+def _event(step: Step) -> str:
+    title = step.explanation.title
+    item = step.item if title == step.item else f"{step.item} ({title})"
+    outcome = "uncovered" if step.prediction is None else f"predicted {step.prediction:.3f}"
+    return f"Event {step.position:,}: user {step.user} gives item {item} {step.rating:g}; {outcome}"
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise InputError(f"Expected a number of events, not {text!r}.")
+    return int(text)
