@@ -63,7 +63,11 @@ def angle(pair: Record, own_centre: float, other_centre: float, grain: float) ->
     xx = pair.xx * grain - 2 * a * pair.x + pair.n * a * a
     yy = pair.yy * grain - 2 * b * pair.y + pair.n * b * b
     rounding = pair.n * grain if grain > 1 else 0.0
-    return xy / np.sqrt(xx * yy) if min(xx, yy, abs(xy)) > rounding else 0.0
+    if min(xx, yy, abs(xy)) <= rounding:
+        return 0.0
+    cosine = xy / np.sqrt(xx * yy)
+    parallel = (1 - abs(cosine)) * min(xx, yy) < 2 * rounding  # As one shared item always is.
+    return float(np.sign(cosine) if parallel else cosine)
 
 
 @inlined
