@@ -81,7 +81,8 @@ def _rescaled_sums(owner: Ints, other: Ints, values: Floats, factor: Floats) -> 
     for index in range(len(owner)):
         sums[owner[index]] += values[other[index]]
     sums *= factor
-    return sums / sums.max()
+    sums /= sums.max()
+    return sums
 
 
 @kernel

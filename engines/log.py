@@ -1,6 +1,6 @@
 """The rating log: the only state of a simulation, readable as of any position."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class Log:
         self.fake: Flags = np.zeros(0, np.bool_)  # By user. For measures: no engine may look.
         self.rerated: Flags = np.zeros(0, np.bool_)  # By item: whether any opinion has ended.
         self.areas: dict[str, Ints] = {}
+        self.initial_trust: list[Any] = []  # Records that `overwrite` beta, from the start.
         self.any_silenced = False
         self.population = 0
         self._arrivals: Ints = np.zeros(0, np.uint32)

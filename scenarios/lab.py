@@ -35,13 +35,13 @@ class Lab:
         self.result = result
         self.stream = stream  # A script that reorders the events puts its own here.
         self.seed, self.windows = seed, windows
-        self._always, self._crew, self._memory = always, crew, memory
+        self._always, self.crew, self._memory = always, crew, memory
 
     def simulate(self, policy: str | Policy, *interventions: Intervention) -> Simulation:
         """A simulation of the stream with these interventions, run to its end."""
         processes = (*interventions, *self._always)
         return Simulation(
-            self.stream, policy, interventions=processes, seed=self.seed, crew=self._crew
+            self.stream, policy, interventions=processes, seed=self.seed, crew=self.crew
         ).run()
 
     def remembered(self, what: Hashable, compute: Callable[[], Value]) -> Value:
@@ -57,7 +57,7 @@ class Lab:
 
     def yardstick(self) -> Floats:
         """What `bias` predicts without any intervention. It fills the gaps in `mae_all`."""
-        simulate = partial(Simulation, self.stream, "bias", crew=self._crew)
+        simulate = partial(Simulation, self.stream, "bias", crew=self.crew)
         return self.remembered("bias", lambda: self.predictions(simulate().run()))
 
     def accuracy_by(self, sim: Simulation, groups: Ints) -> pd.DataFrame:

@@ -74,7 +74,7 @@ class Recommenders(RiskEngine):
 
     def _select(self, block: Block, weights: Floats) -> tuple[Records, Records]:
         settings, log = self.settings, self.seat.log
-        newcomers_hear_all = self.trust.cold_start == ColdStart.REPUTATION
+        newcomers_hear_all = self.trust.cold_start != ColdStart.UNCOVERED
         shared = (self.seat.user, newcomers_hear_all, log.seniority, log.opinions.until)
         if settings.select == "knn":
             own = (settings.k, log.opinions.rater, self.standing)

@@ -17,7 +17,7 @@ class ColdStart(IntEnum):
 
     UNCOVERED = 0
     REPUTATION = 1  # The plain mean of the item's opinions.
-    WEIGHTED = 2  # The weighted mean of its chosen recommenders' ratings.
+    WEIGHTED = 2  # The mean of the item's opinions, weighted by initial trust.
 
 
 class TrustEngine(ABC):

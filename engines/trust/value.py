@@ -37,6 +37,8 @@ class ValueTrust(TrustEngine):
         self.hears_later = self.credits_later or settings.potential > 0
         self.trusts_strangers = settings.beta > 0 or settings.potential > 0
         self.cold_start = ColdStart.REPUTATION if settings.beta else ColdStart.UNCOVERED
+        if seat.log.initial_trust:
+            self.trusts_strangers, self.cold_start = True, ColdStart.WEIGHTED
         self.earned = seat.tables.zeros(EARNED)
 
         # Values are counted in whole numbers, so that equal trust compares equal.
@@ -53,8 +55,13 @@ class ValueTrust(TrustEngine):
         settings, log = self.settings, self.seat.log
         prior = (settings.beta * self.perfect, self.cold_start != ColdStart.UNCOVERED)
         extras = None
-        if settings.beta_clock == "pair" or settings.potential:
+        if settings.beta_clock == "pair" or settings.potential or log.initial_trust:
             extras = np.zeros((2, block.size))
+            if log.initial_trust:
+                initial, me = np.full(block.size, settings.beta), self.seat.user
+                for record in log.initial_trust:
+                    record.overwrite(me, int(log.joined[me]), block, initial)
+                extras[0] = (initial - settings.beta) * self.perfect
             if settings.beta_clock == "pair":
                 own = np.ascontiguousarray(log.history(self.seat.user)["position"])
                 _start_clocks_at_arrival(block, own, log.joined, extras[1])

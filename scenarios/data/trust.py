@@ -41,10 +41,34 @@ class TrustStatements:
     frame: pd.DataFrame
     read: int
     notes: tuple[str, ...] = ()
+    name: str = "the statements"
 
     @property
     def used(self) -> int:
         return len(self.frame)
+
+    def among(self, stream: Stream) -> "TrustStatements":
+        """Those between two different users of the stream.
+
+        Of a pair's repeated statements the last counts, unless they carry different times.
+        """
+        frame = self.frame
+        known = frame[list(ROLES[:2])].apply(stream.user_ids.get_indexer).min(axis=1) >= 0
+        used = frame[known & (frame["truster"] != frame["trustee"])]
+        used = used.drop_duplicates(used.columns.drop("value"), keep="last").reset_index(drop=True)
+        if used.empty:
+            truster, trustee = frame.iloc[0, :2]
+            raise InputError(
+                f"No statement in {self.name} is between two users of the ratings. The first is "
+                f"from {truster!r} to {trustee!r}; the ratings have users such as "
+                f"{stream.user_ids[0]!r}."
+            )
+        note = (
+            f"Used {len(used):,} of {len(frame):,} trust statements: {(~known).sum():,} name a "
+            f"user with no ratings, and {known.sum() - len(used):,} are repeats or trust in "
+            "oneself."
+        )
+        return TrustStatements(used, len(frame), (*self.notes, note), self.name)
 
 
 def read_trust(
@@ -55,10 +79,13 @@ def read_trust(
     encoding: str = "utf-8",
     dayfirst: bool | None = None,
 ) -> TrustStatements:
-    """The statements between two different users of the stream. With no values, each is 1.
+    """The statements between two different users of the stream. With no values, each is 1."""
+    return read_statements(source, columns, encoding, dayfirst).among(stream)
 
-    Of a pair's repeated statements the last counts, unless they carry different times.
-    """
+
+def read_statements(
+    source: TableSource, columns: Columns | None, encoding: str, dayfirst: bool | None
+) -> TrustStatements:
     table = read_table(locate(source, "trust")[0], TRUST.given(columns), encoding)
     frame = pd.DataFrame({role: pd.Series(table.ids(role)).astype("str") for role in ROLES[:2]})
     frame["value"] = table.numbers("value") if "value" in table.columns else 1.0
@@ -68,17 +95,4 @@ def read_trust(
         times = read_times(table, dayfirst)
         frame = frame.assign(timestamp=times.values()).iloc[times.order()]
         notes += times.notes
-    known = frame[list(ROLES[:2])].apply(stream.user_ids.get_indexer).min(axis=1) >= 0
-    used = frame[known & (frame["truster"] != frame["trustee"])]
-    used = used.drop_duplicates(used.columns.drop("value"), keep="last").reset_index(drop=True)
-    if used.empty:
-        truster, trustee = frame.iloc[0, :2]
-        raise InputError(
-            f"No statement in {table.name} is between two users of the ratings. The first is from "
-            f"{truster!r} to {trustee!r}; the ratings have users such as {stream.user_ids[0]!r}."
-        )
-    note = (
-        f"Used {len(used):,} of {len(frame):,} trust statements: {(~known).sum():,} name a user "
-        f"with no ratings, and {known.sum() - len(used):,} are repeats or trust in oneself."
-    )
-    return TrustStatements(used, len(frame), (*notes, note))
+    return TrustStatements(frame, len(frame), tuple(notes), table.name)

@@ -1,7 +1,15 @@
 """Replay the ratings, and record accuracy and coverage over time."""
 
-from scenarios.charts import accuracy_charts
+from typing import ClassVar
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from principals.simulation import Simulation
+from scenarios.charts import Chart, accuracy_charts, over_time
 from scenarios.lab import Lab
+from scenarios.measures.ranking import Ranking, ranking_over_time
+from scenarios.ranking import within
 from scenarios.scenario import Scenario
 
 
@@ -9,11 +17,19 @@ class Replay(Scenario):
     """Accuracy and coverage over time, with nothing interfering."""
 
     name = "replay"
+    parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {"lists": Ranking}
+
+    ranking: bool = Field(False, description="Also score users' lists by their later ratings")
+    lists: Ranking = Ranking(sample=200)
+    checkpoints: int = Field(9, ge=1, le=1000, description="How often lists are scored")
 
     def script(self, lab: Lab) -> str:
         for policy in self.policies:
-            lab.summarise(policy=policy.label, **lab.record(lab.simulate(policy)))
+            sim = lab.simulate(within(policy, self.lists.area))
+            lab.summarise(policy=policy.label, **lab.record(sim), **self.score_lists(lab, sim))
         lab.plot(*accuracy_charts())
+        if "ranking" in lab.result.tables:
+            lab.plot(*ranking_charts(max(self.lists.top)))
 
         summary = lab.result.summary
         best = summary.loc[summary["mae_all"].idxmin()]
@@ -24,3 +40,32 @@ class Replay(Scenario):
             f"{best['policy']}{lead} predicts {best['coverage']:.1%} of the ratings, "
             f"with a mean error of {best['mae']:.3f}."
         )
+
+    def score_lists(self, lab: Lab, sim: Simulation) -> dict[str, float]:
+        """Record the ranking measures, if they are wanted, and return their means over time."""
+        if not (self.ranking or self.lists.area):
+            return {}
+        times = np.linspace(0, len(lab.stream), self.checkpoints + 2)[1:-1].round().astype(int)
+        table = ranking_over_time(sim, np.unique(times).tolist(), self.lists)
+        if table.empty:
+            lab.note("No list could be scored: nobody rates a new item after a checkpoint.")
+            return {}
+        if (table["users_asked"] < table["users"]).any():
+            lab.note(f"Ranking measures are sampled: {self.lists.sample:,} users a checkpoint.")
+        lab.add("ranking", table, policy=sim.policy.label)
+        return dict(table[self.lists.measures].mean())
+
+
+def ranking_charts(n: int) -> list[Chart]:
+    titles = {
+        f"precision_at_{n}": f"P@{n}",
+        f"recall_at_{n}": f"Recall@{n}",
+        f"ndcg_at_{n}": f"NDCG@{n}",
+        "map": "MAP",
+        "auc": "AUC",
+    }
+    caption = "The lists of the users so far, against what they rate later."
+    return [
+        over_time(y.replace("_", "-"), title, "ranking", y, title, caption=caption)
+        for y, title in titles.items()
+    ]

@@ -7,6 +7,8 @@ from typer import Option
 from engines.errors import InputError
 from trustsim.cli import options
 
+ERRORS = ("events", "mae", "rmse", "coverage", "mae_all")
+
 
 def evaluate(
     train: Annotated[str | None, Option(metavar="FILE", help="Training ratings.")] = None,
@@ -18,6 +20,12 @@ def evaluate(
     split: Annotated[
         str | None, Option(metavar="TIME", help="Or test from this time on: 80%, or a date.")
     ] = None,
+    ranking: Annotated[
+        bool, Option("--ranking", help="Score whole lists: P@N, recall, NDCG, MAP and AUC.")
+    ] = False,
+    area: Annotated[
+        str | None, Option(metavar="NAME", help="Rank only this area's items, such as a genre.")
+    ] = None,
     policy: options.Policies = None,
     assignments: options.Assignments = None,
     seed: options.Seed = None,
@@ -27,6 +35,7 @@ def evaluate(
     import pandas as pd
 
     from scenarios import evaluation, splits
+    from scenarios.ranking import evaluate_ranking
     from scenarios.scripts.replay import Replay
     from trustsim.cli.terminal import print_json, print_table, progress_bar, say
 
@@ -36,9 +45,9 @@ def evaluate(
         or (folds and split)
     ):
         raise InputError("Give --train with --test, or --data with either --folds or --split.")
-    setup = Replay(
-        **options.settings_from(assignments, data=train or data, policies=policy, seed=seed)
-    )
+    given = {"data": train or data, "policies": policy, "seed": seed, "area": area}
+    setup = Replay(**({"sample": None} | options.settings_from(assignments, **given)))
+    ranking = bool(ranking or setup.ranking or setup.lists.area)
     if test:
         pairs = {"test": (setup.stream(), setup.using(data=test).stream())}
     elif split:
@@ -51,17 +60,21 @@ def evaluate(
     with progress_bar():
         for chosen in setup.policies:
             for fold, pair in pairs.items():
-                score = evaluation.evaluate(*pair, chosen, seed=setup.seed)
-                measures = {
-                    m: getattr(score, m) for m in ("events", "mae", "rmse", "coverage", "mae_all")
-                }
+                if ranking:
+                    measures = evaluate_ranking(*pair, chosen, seed=setup.seed, **dict(setup.lists))
+                else:
+                    score = evaluation.evaluate(*pair, chosen, seed=setup.seed)
+                    measures = {name: getattr(score, name) for name in ERRORS}
                 rows.append({"policy": chosen.label, "fold": fold} | measures)
     table = pd.DataFrame(rows)
     if len(pairs) > 1:
         means = table.groupby("policy", sort=False, as_index=False).mean(numeric_only=True)
-        table = pd.concat([table, means.assign(fold="mean").astype({"events": int})])
+        counts = dict.fromkeys(table.select_dtypes(int), int)
+        table = pd.concat([table, means.assign(fold="mean").astype(counts)])
     source = next(iter(pairs.values()))[0].source
     if as_json:
         return print_json({"data": source.name, "scores": table.to_dict("records")})
     print_table(table, source.name)
+    if ranking:
+        return say("Means over the users asked. auc is the expertise paper's Eq. 10.", "dim")
     return say("mae and rmse are over covered events. mae all lets bias fill the gaps.", "dim")

@@ -1,0 +1,36 @@
+"""Initial trust from what the whole community thinks of a user."""
+
+import numpy as np
+
+from engines.arrays import Floats, Ints, Records, kernel
+from engines.blocks import Block
+from engines.ledgers.editions import Editions, edition
+
+
+class Reputations:
+    """A principal starts from the reputations that held when it joined. NaN is no reputation."""
+
+    def __init__(self) -> None:
+        self.editions = Editions(at_first=np.nan)
+
+    def overwrite(self, user: int, joined: int, block: Block, initial: Floats) -> None:
+        kept = self.editions
+        _look_up(block.rows, block.pool, initial, joined, kept.stamps, kept.bounds, kept.values)
+
+
+@kernel
+def _look_up(
+    rows: Records,
+    pool: Ints,
+    initial: Floats,
+    joined: int,
+    stamps: Ints,
+    bounds: Ints,
+    values: Floats,
+) -> None:
+    for row in rows:
+        reputations = edition(min(joined, row.position), stamps, bounds, values)
+        for index, user in enumerate(pool[row.first : row.last]):
+            reputation = reputations[min(user, len(reputations) - 1)]
+            if not np.isnan(reputation):
+                initial[row.offset + index] = reputation

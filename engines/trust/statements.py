@@ -1,0 +1,91 @@
+"""Initial trust from what users say of each other, and MoleTrust (Massa and Avesani)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engines.arrays import Floats, Ints, Records, kernel
+from engines.blocks import Block
+from engines.log import NEVER
+
+
+class Web(NamedTuple):
+    """Statements by truster. One holds from the round `since` up to the round `until`."""
+
+    truster: Ints
+    trustee: Ints
+    value: Floats
+    since: Ints
+    until: Ints
+
+
+class Statements:
+    """Statements become known in numbered rounds, and a later one replaces a pair's earlier one."""
+
+    def __init__(
+        self,
+        truster: Ints,
+        trustee: Ints,
+        value: Floats,
+        rounds: Ints,
+        depth: int,
+        threshold: float,
+    ) -> None:
+        order = np.lexsort((rounds, trustee, truster))
+        truster, trustee, since = (a[order].astype(np.int64) for a in (truster, trustee, rounds))
+        replaced = (truster[1:] == truster[:-1]) & (trustee[1:] == trustee[:-1])
+        until = np.append(np.where(replaced, since[1:], NEVER), NEVER)
+        self.web = Web(truster, trustee, value[order], since, until)
+        self.stamps = np.full(rounds.max(initial=0) + 1, NEVER, np.int64)  # Positions, by round.
+        self.reach = (depth, threshold)
+
+    def overwrite(self, user: int, joined: int, block: Block, initial: Floats) -> None:
+        _look_up(block.rows, block.pool, initial, user, self.web, self.stamps, *self.reach)
+
+
+@kernel
+def _look_up(
+    rows: Records,
+    pool: Ints,
+    initial: Floats,
+    me: int,
+    web: Web,
+    stamps: Ints,
+    depth: int,
+    threshold: float,
+) -> None:
+    known = -1
+    trust = _propagate(me, web, known, depth, threshold)
+    for row in rows:
+        latest = int(np.searchsorted(stamps, row.position, side="right")) - 1
+        if row.last > row.first and latest != known:
+            known, trust = latest, _propagate(me, web, latest, depth, threshold)
+        if trust:
+            for index, user in enumerate(pool[row.first : row.last]):
+                at = row.offset + index
+                initial[at] = trust.get(int(np.int64(user)), initial[at])
+
+
+@kernel
+def _propagate(me: int, web: Web, known: int, depth: int, threshold: float) -> dict[int, float]:
+    """MoleTrust over the rounds up to `known`. At depth 1 it is the user's own statements."""
+    trust = {me: 0.0}
+    reached = {me: 0}
+    level = {me: 1.0}  # Trust in those at one distance, before decay. NaN if it has no source.
+    for distance in range(1, depth + 1):
+        sums = {me: (0.0, 0.0)}
+        del sums[me]
+        for author, credit in level.items():
+            weight = credit if distance == 1 or credit > threshold else 0.0
+            first, last = np.searchsorted(web.truster, np.array([author, author + 1]))
+            for at in range(first, last):
+                user, holds = web.trustee[at], web.since[at] <= known < web.until[at]
+                if holds and reached.setdefault(user, distance) == distance:
+                    total, norm = sums.get(user, (0.0, 0.0))
+                    sums[user] = (total + weight * web.value[at], norm + weight)
+        level = {user: total / norm for user, (total, norm) in sums.items()}
+        for user, credit in level.items():
+            if not np.isnan(credit):
+                trust[user] = credit * (depth - distance + 1) / depth
+    del trust[me]
+    return trust

@@ -1,0 +1,110 @@
+"""`ewcf`'s ranking measures for many alphas and emphases at once.
+
+Expertise changes how much each rater counts, but not who is heard. So `cosine` gathers a user's
+advice once, and each cell of the grid averages that advice with its own weights.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from engines.arrays import Floats, Ints, Records, kernel
+from engines.expertise import emphasised, knowledge, ratings_in
+from engines.log import NEVER
+from principals import progress
+from principals.community import Community
+from principals.principal import Principal, ranked
+from principals.simulation import Simulation
+from scenarios.measures.ranking import Ranking, Trial, catalogue, mean_over_users, measured
+
+TRIALS_A_PART = 20
+
+
+class Bench(NamedTuple):
+    community: Community
+    catalogue: Ints
+    id_ranks: Ints
+    weights: Floats  # By user and cell.
+    top: Sequence[int]
+
+
+def expert_grid(
+    cosine: Simulation,
+    trials: Sequence[Trial],
+    ranking: Ranking,
+    alphas: Sequence[float],
+    emphases: Sequence[float],
+) -> pd.DataFrame:
+    """A row for each alpha and emphasis. The trials are at the simulation's position."""
+    community = cosine.community
+    ratings = ratings_in(community.log, cosine.position, ranking.area)
+    known = [knowledge(ratings, len(community.users), alpha) for alpha in alphas]
+    weights = np.column_stack([emphasised(*cell) for cell in product(known, emphases)])
+    listed = catalogue(cosine, ranking.area)
+    bench = Bench(community, listed, community.items.ranks(), weights, ranking.top)
+
+    parts = [trials[at : at + TRIALS_A_PART] for at in range(0, len(trials), TRIALS_A_PART)]
+    found: dict[int, list[Floats]] = {}
+    for index, measures in cosine.crew.work(_judge, bench, parts):
+        found[index] = measures
+        progress.report("Ranking under each alpha and emphasis", len(found), len(parts))
+    means = mean_over_users(one for index in sorted(found) for one in found[index])
+    cells = pd.DataFrame(product(alphas, emphases), columns=["alpha", "emphasis"])
+    return cells.join(pd.DataFrame(means, columns=ranking.measures))
+
+
+def _judge(bench: Bench, trials: Sequence[Trial]) -> list[Floats]:
+    return [measured(*_places(bench, trial), bench.top) for trial in trials]
+
+
+def _places(bench: Bench, trial: Trial) -> tuple[Ints, int]:
+    """The places of the relevant items in each cell's list, and the lists' length."""
+    user, position, relevant = trial
+    items = bench.catalogue[~np.isin(bench.catalogue, bench.community.log.rated(user, position))]
+    principal, predictions, scores = Principal(bench.community, user), [], []
+    for rows, verdict in principal.consume(position, NEVER, np.full_like(items, position), items):
+        rulings = verdict.rulings[rows["asks"]]
+        predictions.append(rulings["prediction"])
+        scores.append(_averages(rulings[rulings["reason"] == 0], verdict.advice, bench.weights))
+
+    # Uncovered items come last in every cell, so only the covered ones change places.
+    plain, id_ranks = np.concatenate(predictions), bench.id_ranks[items]
+    wanted, covered = np.isin(items, relevant), ~np.isnan(plain)
+    last = np.flatnonzero((wanted & ~covered)[ranked(plain, id_ranks)])
+    ahead = _ahead(np.concatenate(scores), id_ranks[covered], np.flatnonzero(wanted[covered]))
+    places = np.hstack([np.sort(ahead.T), np.tile(last, (ahead.shape[1], 1))]) + 1
+    return places, len(items)
+
+
+@kernel
+def _averages(rulings: Records, advice: Records, weights: Floats) -> Floats:
+    """Eq. 7 by ruling and cell, in billionths, since `ranked` rounds to those."""
+    cells = weights.shape[1]
+    scores, total, norm = np.empty((len(rulings), cells)), np.empty(cells), np.empty(cells)
+    for index, ruling in enumerate(rulings):
+        total[:] = norm[:] = 0
+        for one in advice[ruling.begin : ruling.end]:
+            factors, similarity, opinion = weights[one.user], one.weight, one.opinion
+            for cell in range(cells):
+                weight = similarity * factors[cell]
+                total[cell] += weight * opinion
+                norm[cell] += weight
+        for cell in range(cells):
+            scores[index, cell] = np.rint(total[cell] / norm[cell] * 1e9)
+    return scores
+
+
+@kernel
+def _ahead(scores: Floats, id_ranks: Ints, wanted: Ints) -> Ints:
+    """How many items `ranked` would put before each wanted one, in each cell."""
+    ahead = np.zeros((len(wanted), scores.shape[1]), np.int64)
+    for item, rival in enumerate(scores):
+        for index, own in enumerate(wanted):
+            count, score = ahead[index], scores[own]
+            tie_break = 0.5 * (id_ranks[item] < id_ranks[own])
+            for cell in range(len(rival)):
+                count[cell] += rival[cell] - score[cell] + tie_break > 0
+    return ahead

@@ -1,0 +1,103 @@
+"""The expertise paper's experiment: its grid, its four figures and its table."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from engines.errors import InputError
+from engines.policies import policy_named
+from engines.seeds import random_stream
+from engines.settings import Several, Share
+from principals.stream import Stream
+from scenarios.charts import Chart, accuracy_charts
+from scenarios.expertise import experts
+from scenarios.lab import Lab
+from scenarios.measures.expert_grid import expert_grid
+from scenarios.measures.ranking import Ranking, judged, mean_over_users
+from scenarios.ranking import examination, within
+from scenarios.scenario import Policies, Scenario, policies_named
+
+Alphas = Annotated[Several[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1, max_length=21)]
+Emphases = Annotated[
+    Several[Annotated[float, Field(ge=0, le=16)]], Field(min_length=1, max_length=81)
+]
+PAPER_CHOICE = {"alpha": 0.0, "emphasis": 2.4}
+PLOTTED = ("auc", "map")
+
+
+class Experts(Scenario):
+    """Whether weighting experts' opinions ranks items better, and who the experts are."""
+
+    name = "experts"
+    headline = ("auc", "map")
+    parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {"lists": Ranking}
+
+    policies: Policies = policies_named("cosine", "ewcf", "jcb")
+    lists: Ranking = Ranking(sample=1000)
+    alphas: Alphas = tuple(step / 10 for step in range(11))
+    emphases: Emphases = tuple(step / 5 for step in range(21))
+    test: Literal["random", "first", "last"] = Field("random", description="What is held out")
+    share: Share = Field(0.2, gt=0, lt=1, description="How much is held out")
+    experts: int = Field(10, ge=1, description="How many experts to list")
+
+    def script(self, lab: Lab) -> str:
+        lists, held_out = self.lists, self.held_out(lab.stream)
+        setting: dict[str, Any] = {"seed": self.seed, "crew": lab.crew}
+        for policy in self.policies:
+            sim, trials, _ = examination(*held_out, policy, lists, **setting)
+            means = mean_over_users(judged(sim, trials, lists))
+            lab.summarise(policy=policy.label, **dict(zip(lists.measures, means, strict=True)))
+            replay = lab.simulate(within(policy, lists.area))
+            lab.record(replay)
+
+        sim, trials, users = examination(*held_out, policy_named("cosine"), lists, **setting)
+        grid = expert_grid(sim, trials, lists, sorted({*self.alphas}), sorted({*self.emphases}))
+        lab.add("grid", grid)
+        best = {measure: grid.loc[grid[measure].idxmax()] for measure in PLOTTED}
+        for measure, cell in best.items():
+            lab.summarise(policy=f"ewcf at its best {measure}", **cell[lists.measures])
+        lab.plot(*grid_charts(grid), *accuracy_charts())
+
+        sampled = f"a sample of {len(trials):,} of " * (len(trials) < users)
+        lab.note(f"Measures are means over {sampled}the {users:,} users with a held-out item.")
+        lab.note("As in the paper, the best cells are picked on the held-out ratings themselves.")
+        lab.add("experts", table := experts(replay, self.experts, lists.area))
+        lab.note(f"Experts in {lists.area or 'all items'}: users {', '.join(table['user'])}.")
+        first = lab.result.summary.iloc[0]
+        return " ".join(
+            f"ewcf's best {measure.upper()} is {cell[measure]:.4f} (alpha {cell['alpha']:g}, "
+            f"emphasis {cell['emphasis']:g}), against {first[measure]:.4f} for {first['policy']}."
+            for measure, cell in best.items()
+        )
+
+    def held_out(self, stream: Stream) -> tuple[Stream, Stream]:
+        """The training set and the test set."""
+        if not 0 < (count := round(self.share * len(stream))) < len(stream):
+            raise InputError(f"{self.share:.0%} of {len(stream):,} ratings leaves one set empty.")
+        turn = np.arange(len(stream))[:: -1 if self.test == "last" else 1]
+        if self.test == "random":
+            turn = random_stream(self.seed, "held out").permutation(turn)
+        return stream.take(turn >= count), stream.take(turn < count)
+
+
+def grid_charts(grid: pd.DataFrame) -> list[Chart]:
+    """Each setting, with the other as near to the paper's choice as the grid has it. Then both."""
+    charts = []
+    for varied, fixed in (("alpha", "emphasis"), ("emphasis", "alpha")):
+        value = float(grid[fixed][(grid[fixed] - PAPER_CHOICE[fixed]).abs().idxmin()])
+        charts += [
+            Chart(
+                f"{y}-by-{varied}", f"{y.upper()} by {varied}, at {fixed} {value:g}", "grid",
+                varied, y, varied.capitalize(), y.upper(), where={fixed: value},
+            )
+            for y in PLOTTED
+        ]  # fmt: skip
+    return charts + [
+        Chart(
+            f"{y}-grid", f"{y.upper()} over the grid", "grid", "emphasis", "alpha", "Emphasis",
+            "Alpha", kind="heat", colour=y,
+        )
+        for y in PLOTTED
+    ]  # fmt: skip

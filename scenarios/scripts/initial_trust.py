@@ -1,0 +1,200 @@
+"""Compare the ways to give users trust before any has been earned."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field, PrivateAttr
+
+from engines.errors import InputError
+from engines.policy import Policy
+from engines.settings import Several
+from principals.simulation import Intervention, Simulation
+from principals.times import Time, events_before
+from scenarios.attacks.attack import Attack, Plan
+from scenarios.charts import Chart
+from scenarios.data.datasets import DATASETS
+from scenarios.data.trust import TrustStatements, read_statements
+from scenarios.initial_trust import (
+    EigenTrust,
+    MoleTrust,
+    Propagation,
+    StatedTrust,
+    require_initial_trust,
+    shuffled,
+)
+from scenarios.lab import Lab
+from scenarios.measures.accuracy import accuracy
+from scenarios.measures.exposure import Measuring
+from scenarios.measures.growth import by_profile_size, item_means, profile_sizes, ratings_needed
+from scenarios.scenario import Scenario
+from scenarios.scripts.attack import announce
+from scenarios.sources import FileName
+from scenarios.twins import headline, run_twins
+
+COLD = 5  # A user with fewer ratings than this is cold.
+SURVEY = Measuring(checkpoints=1, hit_sample=0, trust_edges=False)
+
+
+class Start(NamedTuple):
+    family: str
+    variant: str
+    policy: Policy
+    sources: tuple[Intervention, ...] = ()
+
+
+class InitialTrust(Scenario):
+    """What each kind of initial trust gains for new users, and what it concedes to an attack."""
+
+    name = "initial-trust"
+    headline = ("cold_coverage", "cold_mae_all", "newcomers_shift")
+    parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {
+        "attack": Attack,
+        "propagation": Propagation,
+        "eigentrust": EigenTrust,
+    }
+
+    betas: Several[Annotated[float, Field(ge=0, le=1)]] = Field((0, 0.1, 0.5, 1), min_length=1)
+    clocks: Several[Literal["user", "pair"]] = Field(("user", "pair"), min_length=1)
+    statements: FileName | None = Field(None, description="A trust file, or a data set's own")
+    propagation: Propagation = Propagation()
+    eigentrust: EigenTrust = EigenTrust()
+    attack: Attack = Attack(filler=0.05)
+    pick_until: Time = Field(0.5, description="The best is picked before this, and scored after")
+    largest_profile: int = Field(20, ge=1, le=100_000, description="The last size recorded")
+    _said: TrustStatements | None = PrivateAttr(None)  # Read now: a worker may not have the file.
+
+    def model_post_init(self, _: Any) -> None:
+        for policy in self.policies:
+            require_initial_trust(policy)
+        dataset = DATASETS.get(self.data.strip().lower()) if isinstance(self.data, str) else None
+        if source := self.statements or (dataset and dataset.trust and dataset.name):
+            reading = self.reading
+            self._said = read_statements(source, None, reading.encoding, reading.dayfirst)
+
+    def script(self, lab: Lab) -> str:
+        stream = lab.stream
+        if not 0 < (cut := events_before(self.pick_until, stream)) < len(stream):
+            raise InputError("pick_until must leave ratings both before it and after it.")
+        sizes, means, early = (
+            profile_sizes(stream),
+            item_means(stream),
+            np.arange(len(stream)) < cut,
+        )
+        said, attackable = self.statements_in(lab), self.attackable(lab)
+        findings = []
+        for policy in self.policies:
+            rows: list[dict[str, Any]] = []
+            for start in self.starts(policy, said):
+                labels = {"policy": policy.label, "family": start.family, "variant": start.variant}
+                sim, shifts = self.tried(lab, start, attackable)
+                columns = (stream.rating, lab.predictions(sim), lab.yardstick())
+                cold, picking, held_out = (
+                    accuracy(*(column[among] for column in columns))
+                    for among in (sizes < COLD, early, ~early)
+                )
+                small = sizes <= self.largest_profile
+                growth = by_profile_size(stream, *columns[1:], sizes, means, small)
+                timeline, overall = lab.accuracy(sim)
+                lab.add("timeline", timeline, **labels)
+                lab.add("growth", growth, **labels)
+                row = {name: overall[name] for name in ("coverage", "mae", "mae_all")}
+                row |= {f"cold_{name}": cold[name] for name in row} | ratings_needed(growth)
+                row |= {"pick_mae_all": picking["mae_all"], "rest_mae_all": held_out["mae_all"]}
+                if all(row["pick_mae_all"] < other["pick_mae_all"] for other in rows):
+                    best, best_sim = labels | row | shifts, sim
+                rows.append(labels | row | shifts)
+                lab.summarise(**rows[-1])
+            lab.keep(best_sim, str(best["variant"]))
+            findings.append(finding(best, rows[0]))
+        lab.note(f"Cold measures are over the ratings of users who had given under {COLD}.")
+        lab.add("settings", lab.result.summary)
+        lab.plot(*charts(attackable, len(self.policies) > 1))
+        return " ".join(findings)
+
+    def starts(self, policy: Policy, said: TrustStatements | None) -> Iterator[Start]:
+        """Beta's grid, then the sources. Where one is silent, the policy's own beta holds."""
+        for clock in dict.fromkeys(self.clocks):
+            for beta in sorted(set(self.betas)):
+                changed = policy.using(beta=beta, beta_clock=clock)
+                yield Start(f"{clock} clock", f"beta {beta:g}, {clock} clock", changed)
+        sources: dict[str, Intervention] = {"EigenTrust": self.eigentrust}
+        if said:
+            reach = (self.propagation.depth, self.propagation.mole_threshold)
+            for mark, statements in (("", said), (", shuffled", shuffled(said, self.seed))):
+                sources[f"stated{mark}"] = StatedTrust(statements)
+                sources[f"MoleTrust{mark}"] = MoleTrust(statements, *reach)
+        for variant, source in sources.items():
+            yield Start("pair by pair", variant, policy, (source,))
+
+    def tried(self, lab: Lab, start: Start, attacked: bool) -> tuple[Simulation, dict[str, float]]:
+        """The clean simulation, and the shifts that the attack achieves."""
+        if not attacked:
+            return lab.simulate(start.policy, *start.sources), {}
+        twins = run_twins(lab, start.policy, [self.attack], SURVEY, start.sources)
+        shifts = headline(twins.exposure)
+        kept = ("veterans_shift_at_injection", "veterans_shift", "newcomers_shift")
+        clean = twins.clean or lab.simulate(start.policy, *start.sources)
+        return clean, {name: shifts[name] for name in kept}
+
+    def statements_in(self, lab: Lab) -> TrustStatements | None:
+        if not self._said:
+            return None
+        said = self._said.among(lab.stream)
+        for note in said.notes:
+            lab.note(note)
+        if not ("timestamp" in said.frame and lab.stream.source.timed):
+            lab.note(
+                "With no dates to compare, every statement counts from the start, though it may "
+                "have been made later."
+            )
+        return said
+
+    def attackable(self, lab: Lab) -> bool:
+        """Data with no suitable targets to draw costs the shifts alone. Other faults are raised."""
+        targets = self.attack.targets or (lab.stream.item_ids[0],)
+        Plan(self.attack.model_copy(update={"targets": targets}), lab.stream, self.seed)
+        try:
+            announce(lab, Plan(self.attack, lab.stream, self.seed))
+        except InputError as error:
+            lab.note(f"No shift was measured. {error}")
+            return False
+        lab.result.marks.clear()  # The curves over time are those of the clean runs.
+        return True
+
+
+def finding(best: dict[str, Any], first: dict[str, Any]) -> str:
+    rival = "" if best == first else f", against {first['rest_mae_all']:.4f} for {first['variant']}"
+    return (
+        f"Under {best['policy']}, the best start on the first part is {best['variant']}. On the "
+        f"rest its error over all events is {best['rest_mae_all']:.4f}{rival}."
+    )
+
+
+def charts(attacked: bool, several_policies: bool) -> list[Chart]:
+    bars = {
+        "cold_coverage": (f"Coverage of users with under {COLD} ratings", "Coverage"),
+        "cold_mae_all": (f"Error for users with under {COLD} ratings", "MAE, bias filling gaps"),
+    }
+    if attacked:
+        bars["veterans_shift_at_injection"] = ("The attack on veterans, at injection", "Shift")
+        bars["newcomers_shift"] = ("The attack on newcomers, at the end", "Shift")
+    curves = {
+        "by profile size": ("growth", "profile_size", "Ratings in the user's profile"),
+        "over time": ("timeline", "position", "Genuine events"),
+    }
+    dash = "policy" if several_policies else None
+    return [
+        Chart(
+            y.replace("_", "-"), title, "settings", "variant", y, "Initial trust", label,
+            kind="bar", colour="policy", percent=y == "cold_coverage",
+        )
+        for y, (title, label) in bars.items()
+    ] + [
+        Chart(
+            f"{y} {how}".replace(" ", "-"), f"{title} {how}", table, x, y, x_label, label,
+            colour="variant", dash=dash, panel="family", percent=y == "coverage",
+        )
+        for how, (table, x, x_label) in curves.items()
+        for y, title, label in (("mae", "Error", "MAE"), ("coverage", "Coverage", "Coverage"))
+    ]  # fmt: skip
