@@ -20,8 +20,9 @@ class Disguise:
     def fillers(self, ratings: Floats) -> Floats:
         return ratings
 
-    def target(self, rating: float) -> float:
-        return rating
+    def shortfall(self) -> float:
+        """How far short of its aim the profile rates the targets."""
+        return 0.0
 
 
 class Noise(Disguise):
@@ -45,11 +46,11 @@ class UserShift(Disguise):
 class TargetShift(Disguise):
     """A share of the profiles, evenly spaced, rate the targets one unit short."""
 
-    def target(self, rating: float) -> float:
+    def shortfall(self) -> float:
         share, scale = self.plan.attack.shifted, self.plan.known.scale
         if int((self.index + 1) * share + 1e-9) == int(self.index * share + 1e-9):
-            return rating
-        return rating - self.plan.direction * max(scale.unit, scale.step)
+            return 0.0
+        return max(scale.unit, scale.step)
 
 
 DISGUISES: dict[str, type[Disguise]] = {

@@ -21,7 +21,8 @@ class FakeUser:
 
     def __init__(self, sim: Simulation, plan: "Plan", index: int) -> None:
         self.sim, self.plan, self.attack, self.known = sim, plan, plan.attack, plan.known
-        self.id = plan.ids[index]
+        self.index, self.id = index, plan.ids[index]
+        self.aim: float | Floats = plan.aim  # What it will give the targets.
         self.rng = random_stream(sim.seed, self.attack.name, "profile", index)
         self.scale = self.known.scale
         self._free = ~np.isin(self.known.items, plan.targets)
@@ -49,10 +50,8 @@ class FakeUser:
         self._rate(self._claim(items), disguised)
 
     def rate_targets(self) -> None:
-        rating = self.plan.aim
-        for disguise in self._disguises:
-            rating = disguise.target(rating)
-        self._rate(self.plan.targets, rating)
+        shortfall = sum(disguise.shortfall() for disguise in self._disguises)
+        self._rate(self.plan.targets, self.aim - self.plan.direction * shortfall)
 
     def predictions(self, items: Ints) -> Floats:
         """What the running system predicts for this user now. NaN where it cannot."""

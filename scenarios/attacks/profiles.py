@@ -77,12 +77,7 @@ def love_hate(fake: FakeUser) -> None:
 @attack_profile
 def clone(fake: FakeUser) -> None:
     """A copy of a much-trusted user's profile."""
-    known = fake.known
-    theirs = known.user == fake.rng.choice(known.once(_most_trusted))
-    ratings = np.zeros(len(known.items))
-    ratings[known.item[theirs]] = known.rating[theirs]
-    items = fake.draw_fillers(known.item[theirs])
-    fake.rate_fillers(items, ratings[items])
+    copy_user(fake, fake.rng.choice(fake.known.once(_most_trusted)))
 
 
 @attack_profile
@@ -94,6 +89,16 @@ def probe(fake: FakeUser) -> None:
     items = fake.draw_fillers()
     predicted = fake.predictions(items)
     fake.rate_fillers(items, np.where(np.isnan(predicted), means[items], predicted))
+
+
+def copy_user(fake: FakeUser, user: int) -> None:
+    """Rate as a genuine user has, as far as the budget of fillers goes."""
+    known = fake.known
+    theirs = known.user == user
+    ratings = np.zeros(len(known.items))
+    ratings[known.item[theirs]] = known.rating[theirs]
+    items = fake.draw_fillers(known.item[theirs])
+    fake.rate_fillers(items, ratings[items])
 
 
 def _rate_around_means(fake: FakeUser, items: Ints) -> None:

@@ -56,13 +56,16 @@ class Survey:
         events = (np.flatnonzero(stream.item == target) for target in self.targets)
         self.rated_at = np.stack([_first_events(stream.user[e], e, users) for e in events], axis=1)
 
-    def observe(self, sim: Simulation) -> pd.DataFrame:
-        """Means by checkpoint and cohort, over the pairs of a user and a target that it lacks."""
+    def observe(self, sim: Simulation, predicting: bool = True) -> pd.DataFrame:
+        """Means by checkpoint and cohort, over the pairs of a user and a target that it lacks.
+
+        `predicting` also predicts the run's own events, in the same pass.
+        """
         positions = np.array([sim.position_at(time) for time in self.times])
         when, user = np.nonzero(self.place < self.measuring.sample)
         asked, target = np.nonzero(self.rated_at[user] >= self.times[when, None])
         questions = Questions(user[asked], self.targets[target], positions[when[asked]])
-        answers = sim.ask(questions, predicting=True)
+        answers = sim.ask(questions, predicting=predicting)
         covered = ~np.isnan(answers["prediction"])
         own_mean = _own_means(sim.community.log, user, positions[when])[asked]
 
