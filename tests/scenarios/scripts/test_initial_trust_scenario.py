@@ -1,0 +1,62 @@
+import pickle
+
+import pytest
+
+import trustsim
+from tests.streams import generated
+from trustsim import InputError, Simulation
+
+STREAM = generated(1, events=1500, users=60, items=40)
+
+
+def test_every_start_is_measured_and_the_best_is_picked_early(tmp_path):
+    file = tmp_path / "trust.txt"
+    file.write_text(
+        "".join(f"{user} {(user + step) % 60}\n" for user in range(60) for step in (1, 7))
+    )
+    scenario = trustsim.load_scenario(
+        "initial-trust", data=STREAM, statements=file, betas="0,0.5", targets="3", profiles=10
+    )
+    travelled = pickle.dumps(scenario)
+    file.unlink()
+    result = pickle.loads(travelled).run()
+
+    table = result.summary.set_index("variant")
+    assert list(table.index[4:]) == [
+        "EigenTrust", "stated", "MoleTrust", "stated, shuffled", "MoleTrust, shuffled",
+    ]  # fmt: skip
+    coverage = table["cold_coverage"]
+    assert coverage.iloc[0] < coverage["stated"] < coverage["MoleTrust"] < coverage.iloc[1]
+    shift = table["veterans_shift_at_injection"]
+    assert shift["beta 0, user clock"] == shift["stated"] == 0 < shift["beta 0.5, pair clock"]
+    assert f"is {table['pick_mae_all'].idxmin()}." in result.finding
+
+    events = Simulation(STREAM, beta=0.5).run().predictions()
+    cold = events[(~events.duplicated(["user", "item"])).groupby(events["user"]).transform(
+        lambda new: new.cumsum() - new < 5
+    )]  # fmt: skip
+    error = (cold["prediction"] - cold["rating"]).abs()
+    assert table.loc["beta 0.5, user clock", "cold_mae"] == pytest.approx(error.mean())
+    assert any("no dates" in note for note in result.notes)
+
+
+def test_data_with_no_targets_costs_only_the_shifts():
+    result = trustsim.run("initial-trust", data=generated(2), betas=0.5, clocks="user")
+    assert result.summary["variant"].tolist() == ["beta 0.5, user clock", "EigenTrust"]
+    assert "newcomers_shift" not in result.summary
+    assert result.notes[0].startswith("No shift was measured.")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"policy": "pearson"}, "no initial trust"),
+        ({"targets": "nothing"}, "no item 'nothing'"),
+        ({"at": 10**6}, "no position"),
+        ({"pick_until": 0}, "pick_until"),
+        ({"statements": "missing.txt"}, "missing.txt"),
+    ],
+)
+def test_mistakes_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        trustsim.run("initial-trust", data=STREAM, **settings)
