@@ -35,6 +35,11 @@ from scenarios.result import Result
 from scenarios.scenario import Scenario
 from scenarios.splits import folds, split
 from trustsim.running import run, save, sweep
+from trustsim.views.figures import save_figures
+from trustsim.views.notebook import show_in_notebooks
+from trustsim.views.web.files import save_web
+
+show_in_notebooks()
 
 __all__ = [
     "POLICIES",
@@ -79,6 +84,8 @@ __all__ = [
     "reporting_to",
     "run",
     "save",
+    "save_figures",
+    "save_web",
     "shuffled",
     "split",
     "sweep",

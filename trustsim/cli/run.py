@@ -1,7 +1,9 @@
 """`trustsim run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from trustsim.cli import options
 
@@ -17,18 +19,25 @@ def run(
     seed: options.Seed = None,
     out: options.Out = None,
     scheduler: options.Scheduler = None,
+    figures: Annotated[
+        str, Option(metavar="FORMATS", help="Also write the figures, as png, svg or pdf.")
+    ] = "",
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario and write its run folder. By default: an attack on synthetic data."""
     from scenarios.loading import load_scenario
     from trustsim import running
     from trustsim.cli.terminal import progress_bar
+    from trustsim.views.figures import formats_from, save_figures
 
+    formats = formats_from(figures)
     settings = options.settings_from(assignments, data=data, policies=policy, seed=seed)
     loaded = load_scenario(scenario, **settings)
     out = out or options.fresh_folder(loaded.name)
     with progress_bar():
         result = running.run(loaded, out=out, scheduler=scheduler)
+        if formats:
+            save_figures(result, out / "figures", formats)
     print_result(result, out, as_json)
 
 

@@ -14,12 +14,12 @@ from rich.table import Table
 from rich.text import Text
 
 from principals.progress import reporting_to
+from trustsim.tables import written
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-SHARES = re.compile(r"coverage|hit_ratio|fake_weight|fake_edges|share")
 UNBOUNDED = 10_000  # Columns of a console that must not wrap.
 
 
@@ -55,35 +55,7 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[object]], title: s
 
 
 def print_table(table: "pd.DataFrame", title: str = "") -> None:
-    """A table with more columns than rows, too wide for the terminal, is turned on its side."""
-    bounds = [
-        name
-        for name in table
-        if name.endswith(("_low", "_high")) and name.rpartition("_")[0] in table
-    ]
-    names = [name for name in table.columns.drop(bounds) if (table[name] != "").any()]
-    header = tuple(name.replace("_", " ") for name in names)
-    rows = list(zip(*(_column(table, name) for name in names), strict=True))
-    width = sum(max(map(len, column)) + 3 for column in zip(header, *rows, strict=True))
-    if width > Console().width and len(rows) < min(len(header), 8):
-        header, *rows = zip(header, *rows, strict=True)
-    print_rows(header, rows, title)
-
-
-def _column(table: "pd.DataFrame", name: str) -> list[str]:
-    """Numbers get the decimals that their column needs, up to four, and their margin if any."""
-    values = table[name]
-    if values.dtype.kind != "f":
-        return [f"{value:,}" if type(value) is int else str(value) for value in values]
-    decimals = next((d for d in range(4) if values.round(d).equals(values)), 4)
-    style = ".2%" if SHARES.search(name) else "+.3f" if "shift" in name else f",.{decimals}f"
-    margins = table.get(f"{name}_high", values * math.nan) - values
-    return [
-        "-"
-        if math.isnan(value)
-        else f"{value:{style}}" + f" ± {margin:{style.lstrip('+')}}" * (margin >= 0)
-        for value, margin in zip(values, margins, strict=True)
-    ]
+    print_rows(*written(table, Console().width), title)
 
 
 @contextmanager

@@ -1,0 +1,112 @@
+"""The web of trust at several times, sampled to a size that can be drawn, and its measures."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from engines.arrays import Flags, Floats, Ints, Records
+from engines.errors import InputError
+from engines.seeds import random_stream
+from principals.simulation import Simulation
+
+MOST_EDGES = 6_000  # At one time.
+MOST_TOP = 50
+HUBS = 10
+
+
+class Web:
+    """Each asked user's edges to its `top` most trusted, at even times up to the present.
+
+    Arrays are by user number. If asking everyone could give more than `MOST_EDGES`, a seeded
+    sample is asked, the same at all times.
+    """
+
+    def __init__(
+        self, sim: Simulation, top: int = 5, frames: int = 20, also: Iterable[int] = ()
+    ) -> None:
+        if not 1 <= top <= MOST_TOP:
+            raise InputError(f"A picture shows 1 to {MOST_TOP} edges for each user, not {top}.")
+        self.sim, self.top, self.log = sim, top, sim.community.log
+        self.size = len(sim.community.users)
+        self.joined, self.fake = self.log.joined[: self.size], self.log.fake[: self.size]
+        self.present = self.joined < sim.position
+
+        lots = np.where(self.present, random_stream(sim.seed, "web").random(self.size), np.inf)
+        self.asked = np.zeros(self.size, np.bool_)
+        self.asked[np.argsort(lots)[: MOST_EDGES // top]] = True
+        self.asked &= self.present
+        self.sampled = bool((self.asked != self.present).any())
+
+        times = {*np.linspace(0, sim.time, frames + 1)[1:].round().astype(int).tolist(), *also}
+        earlier = [sim.clock.position_at(time) for time in sorted(times) if 0 < time < sim.time]
+        self.positions = [*earlier, sim.position]
+        self.edges = self._ask(self.positions)
+
+    def at(self, position: int) -> Records:
+        """The edges as of any position, by truster and falling trust."""
+        if position not in self.positions:
+            return self._ask([position])
+        return self.edges[self.edges["position"] == position]
+
+    def received(self, edges: Records) -> Floats:
+        return np.bincount(edges["trustee"], edges["trust"], self.size).astype(np.float64)
+
+    def linked(self, edges: Records) -> Flags:
+        ends = np.concatenate([edges["truster"], edges["trustee"]])
+        return np.bincount(ends, minlength=self.size) > 0
+
+    def captured(self, edges: Records) -> Flags:
+        """The genuine users who give most of their trust to fakes."""
+        lean = np.where(self.fake[edges["trustee"]], edges["trust"], -edges["trust"])
+        return (np.bincount(edges["truster"], lean, self.size) > 0) & ~self.fake
+
+    def concentration(self, edges: Records) -> float:
+        """The share of the edges that end at the ten users who have the most."""
+        counts = np.sort(np.bincount(edges["trustee"]))
+        return float(counts[-HUBS:].sum() / len(edges)) if len(edges) else np.nan
+
+    def reciprocity(self, edges: Records) -> float:
+        """The share of edges that are returned, among those whose trustee was asked too."""
+        edges = edges[self.asked[edges["trustee"]]]
+        return _share(np.isin(_pairs(edges, "trustee", "truster"), _pairs(edges)))
+
+    def measures(self) -> pd.DataFrame:
+        """A row for each time. `churn` is the share of the last time's edges that are gone."""
+        frames = [self.at(position) for position in self.positions]
+        lost = [~np.isin(_pairs(old), _pairs(new)) for old, new in pairwise(frames)]
+        return pd.DataFrame(
+            {
+                "position": [self.sim.clock.time_at(position) for position in self.positions],
+                "edges": [len(edges) for edges in frames],
+                "concentration": [self.concentration(edges) for edges in frames],
+                "reciprocity": [self.reciprocity(edges) for edges in frames],
+                "churn": [np.nan, *map(_share, lost)],
+            }
+        )
+
+    def communities(self) -> Ints:
+        """Louvain communities of the latest web, numbered from the largest. -1 is no edges."""
+        import networkx as nx  # Slow to import.
+
+        graph = nx.Graph(self.at(self.positions[-1])[["truster", "trustee"]].tolist())
+        seed = int(random_stream(self.sim.seed, "communities").integers(2**31))
+        found = nx.community.louvain_communities(graph, seed=seed)
+        numbers = np.full(self.size, -1)
+        for number, members in enumerate(sorted(found, key=len, reverse=True)):
+            numbers[list(members)] = number
+        return numbers
+
+    def _ask(self, positions: list[int]) -> Records:
+        users = np.flatnonzero(self.asked & (self.joined < positions[-1])).astype(np.int32)
+        edges = self.sim.edges(self.top, positions, users)
+        return edges[self.joined[edges["truster"]] < edges["position"]]
+
+
+def _pairs(edges: Records, first: str = "truster", second: str = "trustee") -> Ints:
+    return np.asarray(edges[first].astype(np.int64) << 32 | edges[second])
+
+
+def _share(flags: Flags) -> float:
+    return float(flags.mean()) if len(flags) else np.nan

@@ -1,0 +1,43 @@
+"""Tables as text, for the terminal and for pages."""
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = tuple[str, ...]
+SHARES = re.compile(r"coverage|hit_ratio|fake_weight|fake_edges|share")
+
+
+def written(table: "pd.DataFrame", room: int) -> tuple[Row, list[Row]]:
+    """The header and the rows. A short table that needs more letters than `room` is turned."""
+    bounds = [
+        name
+        for name in table
+        if name.endswith(("_low", "_high")) and name.rpartition("_")[0] in table
+    ]
+    names = [name for name in table.columns.drop(bounds) if (table[name] != "").any()]
+    header = tuple(name.replace("_", " ") for name in names)
+    rows = list(zip(*(_column(table, name) for name in names), strict=True))
+    width = sum(max(map(len, column)) + 3 for column in zip(header, *rows, strict=True))
+    if width > room and len(rows) < min(len(header), 8):
+        header, *rows = zip(header, *rows, strict=True)
+    return header, rows
+
+
+def _column(table: "pd.DataFrame", name: str) -> list[str]:
+    """Numbers get the decimals that their column needs, up to four, and their margin if any."""
+    values = table[name]
+    if values.dtype.kind != "f":
+        return [f"{value:,}" if type(value) is int else str(value) for value in values]
+    decimals = next((d for d in range(4) if values.round(d).equals(values)), 4)
+    style = ".2%" if SHARES.search(name) else "+.3f" if "shift" in name else f",.{decimals}f"
+    margins = table.get(f"{name}_high", values * math.nan) - values
+    return [
+        "-"
+        if math.isnan(value)
+        else f"{value:{style}}" + f" ± {margin:{style.lstrip('+')}}" * (margin >= 0)
+        for value, margin in zip(values, margins, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""A result's charts, on a page and for print."""

@@ -1,0 +1,1 @@
+"""The explorer: a simulation to steer in the browser."""

@@ -1,0 +1,48 @@
+"""A result's figures as files, for papers."""
+
+import re
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from engines.errors import unknown
+from engines.settings import listed
+from scenarios.files import drafting, require_free
+from scenarios.result import Result
+
+FORMATS = ("png", "svg", "pdf")
+
+
+def formats_from(formats: str | Iterable[str]) -> list[str]:
+    chosen = [str(name).lower().lstrip(".") for name in listed(formats)]
+    for name in chosen:
+        if name not in FORMATS:
+            raise unknown("format", name, FORMATS)
+    return list(dict.fromkeys(chosen))
+
+
+def save_figures(
+    result: Result, folder: str | PathLike[str], formats: str | Iterable[str] = FORMATS
+) -> list[Path]:
+    """Write each chart, and the web of trust if the result has simulations, to a new folder."""
+    from trustsim.views.charts.plan import plans_of  # These are slow to import.
+    from trustsim.views.charts.printing import print_chart
+    from trustsim.views.web.history import measure_plans, overview_of
+    from trustsim.views.web.printing import print_web
+
+    formats, folder = formats_from(formats), Path(folder)
+    require_free(folder)
+    plans, overview = plans_of(result), overview_of(result)
+    if overview:
+        plans += measure_plans(overview.web, result.marks)
+    with drafting(folder) as draft:
+        draft.mkdir()
+        for suffix in formats:
+            if overview:
+                print_web(overview, draft / f"web-of-trust.{suffix}")
+            for plan in plans:
+                stem = re.sub(r"[^\w-]+", "-", plan.chart.name)
+                while (path := draft / f"{stem}.{suffix}").exists():
+                    stem += "-again"
+                print_chart(plan, result.data["synthetic"], path)
+    return sorted(folder.iterdir())

@@ -1,0 +1,48 @@
+"""Display in notebooks. Nothing is loaded from the network."""
+
+import sys
+from html import escape
+
+from principals.explanation import Explanation, Step
+from principals.principal import Principal
+from principals.simulation import Simulation
+from scenarios.measures.web import Web
+from scenarios.result import Result
+from trustsim.views.web.overview import Overview
+
+ROWS = 10  # Of a principal's tables.
+
+
+def show_in_notebooks() -> None:
+    """Tell IPython, if it is running, how to show our objects, which know no HTML themselves."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is not None:
+        for kind in (Simulation, Principal, Explanation, Step, Result):
+            shell.display_formatter.formatters["text/html"].for_type(kind, as_html)
+
+
+def as_html(shown: Simulation | Principal | Explanation | Step | Result) -> str:
+    from trustsim.views.markup import part, stylesheet  # These are slow to import.
+    from trustsim.views.report import report_page, web_page
+
+    match shown:
+        case Result():
+            return _framed(report_page(shown))
+        case Simulation():
+            body = part("clock", shown)
+            if shown.position:
+                body += _framed(web_page(Overview(Web(shown))))
+        case Principal():
+            body = part("principal_heading", shown) + part("principal_tables", shown, ROWS)
+        case Explanation():
+            body = part("explanation", shown)
+        case Step():
+            body = part("step", shown)
+    return f'<style>{stylesheet()}</style><div style="background: #fff; padding: 8px">{body}</div>'
+
+
+def _framed(page: str) -> str:
+    """In a frame of its own, a page brings its own BokehJS and cannot clash with the notebook's."""
+    return (
+        f'<iframe srcdoc="{escape(page)}" style="width: 100%; height: 840px; border: 0"></iframe>'
+    )

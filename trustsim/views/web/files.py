@@ -1,0 +1,80 @@
+"""The web of trust as a file, in the format that its extension names."""
+
+import re
+from os import PathLike
+from pathlib import Path
+
+from engines.errors import InputError, unknown
+from principals.simulation import Simulation
+from scenarios.files import drafting
+from scenarios.measures.web import Web
+from trustsim.views.web.centred import centred
+from trustsim.views.web.overview import Overview
+from trustsim.views.web.picture import Plate, shortened
+
+FORMATS = (".html", ".png", ".svg", ".pdf", ".graphml", ".gexf")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def require_web_file(path: Path, replace: bool) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise unknown("extension", path.suffix, FORMATS)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a file.")
+    if path.exists() and not replace:
+        raise InputError(f"{path} already exists: choose another name, or ask to replace it.")
+
+
+def save_web(
+    sim: Simulation,
+    path: str | PathLike[str],
+    *,
+    top: int = 5,
+    user: object = None,
+    colour: str = "cohort",
+    size: str = "trust",
+    layout: str | None = None,
+    replace: bool = False,
+) -> None:
+    """Write the web as of the simulation's position, whole or around one `user`."""
+    require_web_file(path := Path(path), replace)
+    if user is not None and sim.community.log.joined[sim.principal(user).number] >= sim.position:
+        raise InputError(f"The user {str(user)!r} has rated nothing by position {sim.position:,}.")
+    if path.suffix.lower() in (".graphml", ".gexf"):
+        _write_graph(sim, path, top, user)
+        return
+
+    overview = Overview(Web(sim, top), colour, size, layout)
+    around = None if user is None else _around(overview, sim.principal(user).number)
+    if path.suffix.lower() == ".html":
+        from trustsim.views.report import web_page
+
+        with drafting(path) as draft:
+            draft.write_text(web_page(overview, around), "utf-8")
+    else:
+        from trustsim.views.web.printing import print_web
+
+        print_web(overview, path, around)
+
+
+def _around(overview: Overview, user: int) -> Plate:
+    """Everyone is asked here, however many they are."""
+    sim, top = overview.web.sim, overview.web.top
+    return Plate(
+        f"The web of trust around user {shortened(sim.community.users.ids[user], 30)}",
+        f"Arrows run from each user to its {top} most trusted. The figures are trust.",
+        centred(overview.colouring, user, sim.position, sim.edges(top, sim.position)),
+    )
+
+
+def _write_graph(sim: Simulation, path: Path, top: int, user: object) -> None:
+    import networkx as nx
+
+    graph = sim.web_of_trust(top)
+    if user is not None:
+        graph = nx.ego_graph(graph, str(user), undirected=True)
+    if unfit := next(filter(NOT_XML.search, graph), None):
+        raise InputError(f"The user id {unfit!r} has a control character, which XML cannot hold.")
+    nx.set_edge_attributes(graph, nx.get_edge_attributes(graph, "trust"), "weight")  # For Gephi.
+    with drafting(path) as draft:
+        (nx.write_gexf if path.suffix.lower() == ".gexf" else nx.write_graphml)(graph, draft)

@@ -1,0 +1,33 @@
+"""The web that goes with a result, and its measures as charts."""
+
+from collections.abc import Sequence
+
+from scenarios.charts import Chart
+from scenarios.measures.web import Web
+from scenarios.result import Result
+from trustsim.views.charts.plan import Plan
+from trustsim.views.web.overview import Overview
+
+MEASURES = {
+    "concentration": ("Concentration of trust", "Edges to the ten most trusted"),
+    "reciprocity": ("Reciprocity", "Edges that are returned"),
+    "churn": ("Churn", "Edges lost since the last point"),
+}
+
+
+def overview_of(result: Result) -> Overview | None:
+    """The web of the first simulation in which anyone trusts anyone."""
+    marked = [position for position, _ in result.marks]
+    for sim in result.simulations.values():
+        if len((web := Web(sim, also=marked)).edges):
+            return Overview(web)
+    return None
+
+
+def measure_plans(web: Web, marks: Sequence[tuple[int, str]] = ()) -> list[Plan]:
+    table = web.measures()
+    charts = (
+        Chart(f"web-{y}", title, "web", "position", y, "Genuine events", label, percent=True)
+        for y, (title, label) in MEASURES.items()
+    )
+    return [Plan(chart, table, {}, marks) for chart in charts]
