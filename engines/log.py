@@ -56,6 +56,7 @@ class Log:
         self.seniority = self.joined  # By user: the lower wins between equal weights.
         self.silenced: Ints = np.zeros(0, np.int32)  # By user: when its quarantine began.
         self.flagged: Ints = np.zeros(0, np.int32)  # By user: when a detector first named it.
+        self.alarms: dict[tuple[str, int], int] = {}  # The same, by detector and user.
         self.fake: Flags = np.zeros(0, np.bool_)  # By user. For measures: no engine may look.
         self.rerated: Flags = np.zeros(0, np.bool_)  # By item: whether any opinion has ended.
         self.areas: dict[str, Ints] = {}
@@ -124,7 +125,9 @@ class Log:
             users, new.start, self.joined, self._arrivals, self._arrived_at, self.population
         )
 
-    def flag(self, users: Ints) -> None:
+    def flag(self, users: Ints, detector: str = "") -> None:
+        for user in np.ravel(users).tolist():
+            self.alarms.setdefault((detector, user), self.size)
         self.flagged[users] = np.minimum(self.flagged[users], self.size)
 
     def quarantine(self, users: Ints) -> None:
