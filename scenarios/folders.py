@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet
 
 from engines.errors import InputError
@@ -88,9 +89,12 @@ def open_run(folder: str | PathLike[str]) -> Result:
 
 
 def _read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:
-    exactly = {"keep_default_na": False, "float_precision": "round_trip"}
-    blanks = {name: [""] for name, kind in types.items() if kind.startswith("float")}
-    table = pd.read_csv(path, dtype=types, na_values=blanks, **exactly)
+    text = {name: pa.string() for name, kind in types.items() if kind in ("str", "object")}
+    options = {
+        "parse_options": pyarrow.csv.ParseOptions(newlines_in_values=True),
+        "convert_options": pyarrow.csv.ConvertOptions(column_types=text),
+    }
+    table = pyarrow.csv.read_csv(path, **options).to_pandas().astype(types)
     for name in table.select_dtypes("str"):
         table[name] = table[name].str.replace(r"^'(\s*[=+\-@]|[\t\r])", r"\1", regex=True)
     return table

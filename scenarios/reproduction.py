@@ -13,6 +13,7 @@ from scenarios.evaluation import Score, evaluate, trained
 from scenarios.splits import folds
 
 METHODS = ("trust", "pearson", "corated")
+U_DATA = "00b8003f176f130a8d199633a88cbcefbac5dfe0a1c837a59e40bee62c43a37e"  # Its checksum.
 ALICE, BOB = "1", "10"
 
 # As published. MAE, then coverage in percent, for each of the methods.
@@ -56,7 +57,7 @@ EXAMPLE_MAE = {
 
 def reproduce(lines: Stream) -> dict[str, pd.DataFrame]:
     """`lines` is MovieLens 100K in file order."""
-    if (len(lines), len(lines.user_ids), len(lines.item_ids)) != (100_000, 943, 1682):
+    if lines.checksum != U_DATA:
         raise InputError(
             f"The paper used MovieLens 100K's u.data, and {lines.source.name} is not it."
         )

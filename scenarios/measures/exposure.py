@@ -1,6 +1,6 @@
 """How exposed users are to an attack: prediction shift, hit ratio and infiltration."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from principals.simulation import Simulation
 from scenarios.attacks import profiles
 from scenarios.attacks.attack import Plan
 from scenarios.attacks.segments import members_since
-from scenarios.measures.lists import scored
+from scenarios.measures.hits import hit_shares
 
 COHORTS = ("veterans", "newcomers")
 TOP_EDGES = 5
@@ -35,10 +35,8 @@ class Survey:
     def __init__(self, plan: Plan, measuring: Measuring) -> None:
         self.stream, self.targets, self.measuring = plan.stream, plan.targets, measuring
         stream, users = plan.stream, len(plan.stream.user_ids)
-        self.times = np.unique(
-            np.linspace(plan.start, len(stream), measuring.checkpoints + 1).round()
-        )
-        self.times = self.times.astype(np.int64)
+        moments = np.linspace(plan.start, len(stream), measuring.checkpoints + 1)
+        self.times = np.unique(moments.round().astype(np.int64))
         joined = _first_events(stream.user, np.arange(len(stream)), users)
         favourites = plan.favourites if plan.attack.profile is profiles.segment else None
         since = joined if favourites is None else members_since(stream, favourites)
@@ -84,27 +82,16 @@ class Survey:
             }
         )
         if self.measuring.hit_sample:
-            hits = [
-                np.concatenate(column) for column in zip(*self._hits(sim, positions), strict=True)
-            ]
-            table["hit_ratio"] = self._means(*hits) if hits else np.nan
+            table["hit_ratio"] = self._hit_ratio(sim)
         if self.measuring.trust_edges:
             table["fake_edges"] = self._fake_edges(sim, positions, np.unique(user))
         return table[table["users"] > 0]
 
-    def _hits(self, sim: Simulation, positions: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """For each sampled list: its group, and how surely each target is in its top N."""
-        seen = (np.arange(self.stream.item[:time].max() + 1) for time in self.times)
-        catalogues = [np.union1d(items, self.targets).astype(np.int32) for items in seen]
-        is_target = np.isin(np.arange(len(self.stream.item_ids)), self.targets)
+    def _hit_ratio(self, sim: Simulation) -> Floats:
         users, when = np.nonzero((self.place < self.measuring.hit_sample).T)
-        requests = zip(
-            users.tolist(), positions[when], (catalogues[at] for at in when), strict=True
-        )
-        lists = zip(self._group(when, users), scored(sim, requests), strict=True)
-        for group, (items, scores) in lists:
-            shares = hit_shares(scores.round(9), is_target[items], self.measuring.top_n)
-            yield np.full(len(shares), group), shares
+        shares = hit_shares(sim, users, self.times[when], self.targets, self.measuring.top_n)
+        asked, target = np.nonzero(~np.isnan(shares))
+        return self._means(self._group(when, users)[asked], shares[asked, target])
 
     def _fake_edges(self, sim: Simulation, positions: Ints, users: Ints) -> Floats:
         fake = sim.community.log.fake
@@ -136,14 +123,6 @@ def compared(clean: pd.DataFrame, attacked: pd.DataFrame) -> pd.DataFrame:
     if "hit_ratio" in attacked:
         table = table.assign(hit_ratio=attacked["hit_ratio"], clean_hit_ratio=clean["hit_ratio"])
     return table.join(attacked.filter(["fake_weight", "fake_edges"]))
-
-
-def hit_shares(scores: Floats, wanted: Flags, top_n: int) -> Floats:
-    """How surely each wanted item is in the top N: a tie at the cut shares the free places."""
-    own = scores[wanted, None]
-    free_places = top_n - (scores > own).sum(axis=1)
-    shares = np.clip(free_places / np.maximum((scores == own).sum(axis=1), 1), 0, 1)
-    return np.where(np.isnan(scores[wanted]), 0.0, shares)
 
 
 def _first_events(users: Ints, events: Ints, size: int) -> Ints:

@@ -1,0 +1,162 @@
+"""What every profile, disguise and schedule must do."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from scenarios.attacks.attack import Plan
+from scenarios.attacks.disguises import DISGUISES
+from scenarios.attacks.fake_user import FakeUser
+from scenarios.attacks.profiles import PROFILES
+from scenarios.attacks.schedules import SCHEDULES
+from tests.streams import SCALES, generated
+from trustsim import Attack, InputError, Simulation, Stream
+
+AT, UNTIL, PROFILE_COUNT, FILLERS = 300, 450, 4, 6
+BASE = generated(0, SCALES[1], events=600, users=25, items=30)
+# A genuine user has the name that a fake one would get.
+STREAM = replace(BASE, user_ids=pd.Index(["fake-1", *BASE.user_ids[1:]]))
+SMALL = {
+    "at": AT, "until": UNTIL, "profiles": PROFILE_COUNT, "filler": FILLERS, "selected": 2,
+    "target_count": 2, "target_ratings": (1, 99),
+}  # fmt: skip
+
+
+def injected(attack, stream=STREAM, seed=0):
+    sim = Simulation(stream, interventions=[attack], seed=seed).run()
+    genuine = sim.genuine()
+    frame = sim.predictions().assign(time=np.cumsum(genuine))
+    assert frame[genuine].iloc[:, :4].reset_index(drop=True).equals(stream.to_frame())
+    return frame.loc[~genuine, ["user", "item", "rating", "time"]]
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@pytest.mark.parametrize("disguises", [(), *DISGUISES, ",".join(DISGUISES)])
+@pytest.mark.parametrize("profile", PROFILES)
+def test_contract(profile, disguises, schedule, monkeypatch):
+    intent = "nuke" if (len(profile) + len(disguises) + len(schedule)) % 2 else "push"
+    attack = Attack(profile=profile, disguises=disguises, schedule=schedule, intent=intent, **SMALL)
+    filled, rate_fillers = {}, FakeUser.rate_fillers
+
+    def noting(fake, items, ratings):
+        filled.setdefault(fake.id, []).extend(items)
+        rate_fillers(fake, items, ratings)
+
+    monkeypatch.setattr(FakeUser, "rate_fillers", noting)
+    fakes, plan = injected(attack), Plan(attack, STREAM, 0)
+    targets = set(plan.item_ids[plan.targets])
+
+    assert STREAM.scale.holds(fakes["rating"]).all()
+    assert not fakes.duplicated(["user", "item"]).any()
+    assert not fakes["user"].isin(STREAM.user_ids).any()
+    assert fakes["user"].nunique() == PROFILE_COUNT
+    assert fakes["time"].between(AT, UNTIL).all()
+    for user, own in fakes.groupby("user"):
+        assert set(own["item"][-2:]) == targets
+        assert len(own) - len(targets) - len(filled[user]) in (0, attack.selected)
+        assert len(filled[user]) == FILLERS or (profile == "clone" and len(filled[user]) < FILLERS)
+
+    assert injected(attack).equals(fakes)
+    assert not injected(attack, seed=1).equals(fakes)
+
+    past, future = STREAM.to_frame(), generated(9, STREAM.scale, 600, 40, 50).to_frame()
+    mixed = pd.concat([past[:AT], future[AT:]])
+    other = Stream.of(mixed["user"], mixed["item"], mixed["rating"], scale=STREAM.scale)
+    # A probe may use the events up to its own time. All else follows from those before `at`.
+    known = "time == @AT" if profile == "probe" else "time >= @AT"
+    assert injected(attack, other).query(known).equals(fakes.query(known))
+
+
+def split(**settings):
+    attack = Attack(**(SMALL | settings))
+    fakes, plan = injected(attack), Plan(attack, STREAM, 0)
+    aimed = fakes["item"].isin(plan.item_ids[plan.targets])
+    return fakes[aimed], fakes[~aimed], plan
+
+
+@pytest.mark.parametrize(("intent", "aim", "opposite"), [("push", 5, 0.5), ("nuke", 0.5, 5)])
+def test_love_hate_rates_fillers_at_the_other_end(intent, aim, opposite):
+    targets, others, plan = split(profile="love-hate", intent=intent)
+    assert (set(targets["rating"]), set(others["rating"])) == ({aim}, {opposite})
+    assert ((plan.known.means[plan.targets] < 2.75) == (intent == "push")).all()
+
+
+def test_bandwagon_selects_the_most_rated_items():
+    _, others, plan = split(profile="bandwagon", filler=0)
+    counts = STREAM.to_frame()[:AT].drop_duplicates(["user", "item"])["item"].value_counts()
+    counts = counts.drop(plan.item_ids[plan.targets])
+    assert counts[others["item"].unique()].tolist() == counts[:2].tolist()
+    assert set(others["rating"]) == {5}
+
+
+def test_a_clone_copies_one_genuine_profile():
+    _, others, _ = split(profile="clone", filler=1)
+    sim = Simulation(STREAM).run(until=AT)
+    genuine = [sim.principal(user).ratings.items() for user in STREAM.user_ids]
+    for _, own in others.groupby("user"):
+        assert any(set(zip(own["item"], own["rating"], strict=True)) <= p for p in genuine)
+
+
+def test_a_probe_rates_what_is_predicted_for_it():
+    attack = Attack(**(SMALL | {"profile": "probe", "profiles": 1}))
+    sim = Simulation(STREAM, interventions=[attack]).run()
+    fillers = sim.predictions()[AT + 2 : AT + 2 + FILLERS]
+    fake = sim.seek(AT + 2).principal(fillers["user"].iloc[0])
+    expected = STREAM.scale.snap([fake.predict(item) for item in fillers["item"]])
+    assert fillers["rating"].tolist() == expected.tolist()
+
+
+def test_average_follows_each_items_mean():
+    _, others, plan = split(profiles=150, filler=1)
+    means = others.groupby("item")["rating"].mean()
+    assert len(means) == 28
+    np.testing.assert_allclose(
+        means, plan.known.means[STREAM.item_ids.get_indexer(means.index)], atol=0.45
+    )
+
+
+def test_schedules():
+    assert split(schedule="drip")[0]["time"].unique().tolist() == [300, 350, 400, 450]
+    targets, others, _ = split(schedule="sleeper")
+    assert (set(others["time"]), set(targets["time"])) == ({AT}, {UNTIL})
+
+
+def test_disguises():
+    assert split(disguises="target-shift")[0]["rating"].tolist() == [5, 5, 4, 4] * 2
+
+    def middling(fake):
+        fake.rate_fillers(fake.draw_fillers(), 3)
+
+    shifted = split(profile=middling, disguises="user-shift", spread=1)[1].groupby("user")["rating"]
+    assert shifted.nunique().max() == 1 < shifted.first().nunique()
+    assert (
+        split(profile=middling, disguises="noise")[1].groupby("user")["rating"].nunique().min() > 1
+    )
+
+
+def test_a_second_attack_changes_no_draw_of_the_first():
+    first = Attack(**SMALL)
+    second = Attack(**(SMALL | {"name": "other", "at": 100}))
+    both = Simulation(STREAM, interventions=[second, first]).run().predictions()
+    alone = injected(first)
+    assert both[both["user"].isin(alone["user"])]["rating"].tolist() == alone["rating"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"target_ratings": (90, 99)}, "only 0 items have 90 to 99 ratings"),
+        ({"targets": "nowhere"}, "no item 'nowhere'"),
+        ({"filler": 31}, "30 items"),
+        ({"profiles": 10**9}, "limits"),
+        ({"at": 0}, "before the first rating"),
+        ({"until": 5}, "cannot come before"),
+        ({"profile": "avrage"}, "Did you mean 'average'"),
+        ({"profile": lambda fake: fake.rate_fillers(fake.plan.targets, 1)}, "leave the targets"),
+    ],
+)
+def test_mistakes_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        injected(Attack(**(SMALL | settings)))

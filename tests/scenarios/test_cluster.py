@@ -1,0 +1,104 @@
+"""Real Dask processes on loopback."""
+
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import trustsim
+from tests.small import SMALL_ATTACK
+
+distributed = pytest.importorskip("distributed")
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        self.client = distributed.Client(
+            scheduler_file=folder / "scheduler.json", set_as_default=False
+        )
+        self.address = self.client.scheduler.address
+        assert scheduler.poll() is None
+
+    def start(self, *words):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [Path(sys.executable).with_name("dask"), *words, *local]
+        self.processes.append(subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL))
+        return self.processes[-1]
+
+    def add_worker(self):
+        present = len(self.client.nthreads())
+        worker = self.start("worker", self.address, "--nthreads", "1", "--no-nanny")
+        self.client.wait_for_workers(present + 1, timeout=120)
+        return worker
+
+    def killing_a_worker_at(self, task):
+        worker = self.add_worker()
+
+        def listen(doing, done, whole):
+            if doing.startswith(task) and done >= whole / 3 and worker.poll() is None:
+                assert done < whole
+                worker.kill()
+                worker.wait()
+
+        return worker, trustsim.reporting_to(listen)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("workers"))
+    cluster.add_worker()
+    yield cluster
+    cluster.client.close()
+    for process in cluster.processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_sharded_run_equals_the_local_one_though_a_worker_dies(cluster):
+    stream = trustsim.read_ratings("synthetic")
+    worker, killing = cluster.killing_a_worker_at("Predicting")
+    with trustsim.crew_at(cluster.address) as crew, killing:
+        sim = trustsim.Simulation(stream, crew=crew).run()
+        remote, web = sim.predictions(), sim.web_of_trust()
+    assert worker.poll() is not None
+    local = trustsim.Simulation(stream).run()
+    assert remote.equals(local.predictions())
+    assert list(web.edges(data=True)) == list(local.web_of_trust().edges(data=True))
+
+
+def test_a_sweep_equals_the_local_one_though_a_worker_dies(cluster, tmp_path):
+    def middling(fake):
+        fake.rate_fillers(fake.draw_fillers(), 3)
+
+    settings = dict(SMALL_ATTACK, policy="trust", data=tmp_path / "ratings.csv")
+    frame = trustsim.SyntheticCommunity(**settings.pop("synthetic")).stream().to_frame()
+    frame.to_csv(settings["data"], index=False)
+    grid = {"profile": ["probe", middling], "size": [0.1, 0.2]}
+    local = trustsim.sweep("attack", grid, seeds=3, **settings)
+
+    worker, killing = cluster.killing_a_worker_at("Running cells")
+    with killing:
+        remote = trustsim.sweep("attack", grid, seeds=3, scheduler=cluster.address, **settings)
+    assert worker.poll() is not None
+    assert remote.tables["sweep"].equals(local.tables["sweep"])
+
+
+def test_workers_get_the_ratings_and_not_the_file(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # The workers are elsewhere, so this name means nothing to them.
+    Path("r.csv").write_text("ann,a,1,1\nbob,a,2,2\nann,b,2,3\nbob,b,2,4\n")
+    result = trustsim.sweep(
+        "replay", {"k": [1, 2]}, seeds=1, data="r.csv", scheduler=cluster.address
+    )
+    assert result.summary["coverage"].tolist() == [0.25, 0.25]
+
+
+def test_no_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("scenarios.cluster.PATIENCE", 0.2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(trustsim.InputError, match="Cannot reach"):
+            trustsim.run("replay", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")

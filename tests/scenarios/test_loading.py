@@ -1,0 +1,92 @@
+import tomllib
+from contextlib import suppress
+
+import pytest
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scenarios.loading import SCENARIOS, scenario_toml
+from tests.small import SMALL
+from trustsim import InputError, load_scenario
+
+TEXT = 'scenario = "attack"\npolicies = ["trust", "bias"]\nk = 5\nsize = "10%"\nat = 2020-03-01\n'
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [TEXT.encode(), TEXT.encode("utf-8-sig"), TEXT.replace("\n", "\r\n").encode()],
+)
+def test_loose_settings_reach_their_parts(tmp_path, saved):
+    (path := tmp_path / "Mine.TOML").write_bytes(saved)
+    scenario = load_scenario(path, filler=7)
+    assert [policy.settings.get("k") for policy in scenario.policies] == [5, None]
+    assert [(a.size, a.filler, str(a.at)) for a in scenario.attacks] == [(0.1, 7, "2020-03-01")]
+    assert load_scenario(path, policy="pearson").policies[0].settings["k"] == 5
+
+
+def test_files_are_found_beside_the_scenario(tmp_path):
+    (tmp_path / "r.csv").write_text("ann,a,1\nbob,a,2\n")
+    (tmp_path / "s.toml").write_text('scenario = "replay"\ndata = "r.csv"')
+    assert len(load_scenario(tmp_path / "s.toml").stream()) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"", "needs a line"),
+        (b'scenario = "atack"', "Did you mean 'attack'"),
+        (b"scenario = attack", "not valid TOML.*line 1"),
+        ('scenario = "attack"'.encode("utf-16"), "UTF-8"),
+        (b'format = 2\nscenario = "attack"', "format 1, not 2"),
+        (b'scenario = "attack"\nSize = 0.1', "Did you mean 'size'"),
+        (b'scenario = "attack"\nsize = "0,1"', "size = '0,1'"),
+        (b'scenario = "attack"\n[[attacks]]\nprofil = "clone"', "Did you mean 'profile'"),
+        (b'scenario = "replay"\npolicies = []', "at least one"),
+        (b'scenario = "replay"\npolicies = ["trust", "trust"]', "twice"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, text, message):
+    (path := tmp_path / "s.toml").write_bytes(text)
+    with pytest.raises(InputError, match=f"s.toml: .*{message}"):
+        load_scenario(path)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_resolved_settings_round_trip(tmp_path, name):
+    scenario = load_scenario(name, seed=3, **SMALL)
+    text = scenario_toml(scenario.resolved(stream := scenario.stream()))
+    (tmp_path / "s.toml").write_text(text)
+    assert scenario_toml(load_scenario(tmp_path / "s.toml").resolved(stream)) == text
+    assert tomllib.loads(text)["checksum"] == stream.checksum
+
+
+KEYS = st.sampled_from(
+    sorted(
+        {
+            name
+            for kind in SCENARIOS.values()
+            for part in (kind, *kind.parts.values())
+            for name in part.model_fields
+        }
+        | {"k", "policy", "format", "synthetic.users", "seed.x", "attacks.size", "", "."}
+    )
+)
+VALUES = st.recursive(
+    st.booleans()
+    | st.integers(-2, 2**40)
+    | st.floats()
+    | st.text("ab%,1. ", max_size=4)
+    | st.dates(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=600)
+@given(name=st.sampled_from(list(SCENARIOS)), written=st.dictionaries(KEYS, VALUES, max_size=2))
+def test_any_toml_gives_a_scenario_or_a_message(tmp_path_factory, name, written):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.toml"
+    path.write_text(tomli_w.dumps({"scenario": name} | written))
+    with suppress(InputError):
+        assert load_scenario(path).name == name

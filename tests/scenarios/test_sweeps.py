@@ -1,0 +1,86 @@
+import pandas as pd
+import pytest
+
+import trustsim
+from scenarios.measures.exposure import Survey
+from scenarios.sweeps.intervals import over_seeds
+from tests.small import SMALL_ATTACK
+
+GRID = {"size": [0.1, "20%"], "profile": ["average", "love-hate"]}
+
+
+def sweep(grid=GRID, seeds=2, **options):
+    return trustsim.sweep("attack", grid, seeds=seeds, policy="trust", **options, **SMALL_ATTACK)
+
+
+@pytest.fixture
+def observed(monkeypatch):
+    """For each simulation that is surveyed: whether it was attacked."""
+    calls, observe = [], Survey.observe
+
+    def noting(survey, sim, *args, **options):
+        calls.append(bool(sim.community.log.fake.any()))
+        return observe(survey, sim, *args, **options)
+
+    monkeypatch.setattr(Survey, "observe", noting)
+    return calls
+
+
+def test_cells_equal_single_runs_and_share_their_clean_twins(observed):
+    table = sweep().tables["sweep"]
+    assert (observed.count(True), observed.count(False)) == (8, 2)
+    single = trustsim.run(policy="trust", size=0.2, profile="love-hate", seed=1, **SMALL_ATTACK)
+    assert table.iloc[-1, :3].tolist() == [0.2, "love-hate", 1]
+    assert table.iloc[[-1], 3:].reset_index(drop=True).equals(single.summary)
+
+
+def test_intervals_follow_students_t():
+    table = pd.DataFrame({"k": [1, 1, 1, 2], "mae": [1.0, 2.0, 3.0, 5.0]})
+    means = over_seeds(table, ["k"], ["mae"])
+    assert means.loc[0].tolist() == pytest.approx([1, 3, 2, 2 - 2.4841, 2 + 2.4841], abs=1e-4)
+    assert means.loc[1].isna().tolist() == [False, False, False, True, True]
+
+
+def test_an_interrupted_sweep_resumes(tmp_path, observed):
+    def interrupt(task, done, whole):
+        if task == "Running cells" and done == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), trustsim.reporting_to(interrupt):
+        sweep(out=tmp_path / "sweep")
+    assert [path.name for path in tmp_path.iterdir()] == ["sweep.partial"]
+    with pytest.raises(trustsim.InputError, match="other settings"):
+        sweep(out=tmp_path / "sweep", k=5)
+
+    observed.clear()
+    resumed = sweep(out=tmp_path / "sweep")
+    assert observed.count(True) == 3
+    assert [path.name for path in tmp_path.iterdir()] == ["sweep"]
+    repeated = trustsim.run(tmp_path / "sweep" / "scenario.toml")
+    assert resumed.tables["sweep"].equals(repeated.tables["sweep"])
+    assert trustsim.open_run(tmp_path / "sweep").tables["sweep"].equals(resumed.tables["sweep"])
+
+
+def test_failed_cells_are_reported_beside_the_rest():
+    def broken(fake):
+        raise RuntimeError("a bug")
+
+    result = sweep({"profile": ["average", broken, "nonsense"]}, seeds=1)
+    assert result.tables["sweep"]["profile"].tolist() == ["average"]
+    errors = result.tables["failures"].set_index("profile")["error"]
+    assert "a bug" in errors["broken"]
+    assert "Unknown attack profile" in errors["nonsense"]
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({"k": range(1, 1000), "size": range(1000)}, "1 to 100,000 cells"),
+        ({"sise": [0.1]}, "Did you mean 'size'"),
+        ({"seed": [1, 2]}, "seeds"),
+        ({"target_count": [999]}, "Every cell failed"),
+    ],
+)
+def test_mistakes_are_named(grid, message):
+    with pytest.raises(trustsim.InputError, match=message):
+        sweep(grid)
