@@ -16,11 +16,13 @@ from scenarios.scripts.experts import Experts
 from scenarios.scripts.feedback import Feedback
 from scenarios.scripts.initial_trust import InitialTrust
 from scenarios.scripts.replay import Replay
+from scenarios.scripts.tournament import Tournament
 from scenarios.sources import anchored
 
 FORMAT = 1  # Of scenario files and run folders.
 SCENARIOS: dict[str, type[Scenario]] = {
-    kind.name: kind for kind in (Replay, ColdStart, InitialTrust, AttackScenario, Feedback, Experts)
+    kind.name: kind
+    for kind in (Replay, ColdStart, InitialTrust, AttackScenario, Feedback, Experts, Tournament)
 }
 
 

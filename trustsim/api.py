@@ -24,6 +24,8 @@ from scenarios.data.description import describe
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.data.trust import read_trust
+from scenarios.detectors.detector import Detector
+from scenarios.detectors.verdicts import flagged_users
 from scenarios.evaluation import Score, evaluate
 from scenarios.expertise import experts
 from scenarios.folders import open_run
@@ -45,6 +47,7 @@ __all__ = [
     "POLICIES",
     "Attack",
     "Chart",
+    "Detector",
     "EigenTrust",
     "EventRisk",
     "EventTrust",
@@ -75,6 +78,7 @@ __all__ = [
     "evaluate",
     "evaluate_ranking",
     "experts",
+    "flagged_users",
     "folds",
     "load_scenario",
     "open_run",

@@ -7,11 +7,15 @@ from typing import Annotated, ClassVar
 import pandas as pd
 from pydantic import AfterValidator, BaseModel, Field
 
+from engines.errors import InputError
 from engines.settings import Several
 from principals.simulation import Intervention
+from principals.times import events_before
 from scenarios.attacks import profiles
 from scenarios.attacks.attack import Attack, Plan, named_apart
 from scenarios.charts import Chart, accuracy_charts, over_time
+from scenarios.detectors.detector import Detector, Method, Watch
+from scenarios.detectors.verdicts import detection_findings, record_detection
 from scenarios.lab import Lab
 from scenarios.measures.exposure import Measuring
 from scenarios.scenario import Policies, Scenario, policies_named
@@ -29,32 +33,48 @@ class AttackScenario(Scenario):
     parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {
         "attacks": Attack,
         "measuring": Measuring,
+        "watch": Watch,
     }
 
     policies: Policies = policies_named("trust", "pearson", "robust")
     attacks: Attacks = (Attack(),)
     measuring: Measuring = Measuring()
+    detectors: Several[Method] = Field((), description="Any of rdma, pca and item-window")
+    watch: Watch = Watch()
 
     def script(self, lab: Lab) -> str:
         for attack in self.attacks:
-            announce(lab, Plan(attack, lab.stream, self.seed))
+            announce(lab, plan := Plan(attack, lab.stream, self.seed))
+            if self.detectors and plan.start <= events_before(self.watch.trained, lab.stream):
+                raise InputError(
+                    f"Detectors must take their thresholds before the attack at event "
+                    f"{plan.start:,}: set an earlier `trained`."
+                )
+        if self.watch != Watch() and not self.detectors:
+            lab.note("No detector ran, so the detectors' settings did nothing: set `detectors`.")
         for policy in self.policies:
-            twins = run_twins(lab, policy, self.attacks, self.measuring)
+            twins = run_twins(lab, policy, self.attacks, self.measuring, self.watchers())
             overall = lab.record(twins.attacked, "attacked")
             if twins.clean:
                 lab.keep(twins.clean, "clean")
             timeline, clean = twins.clean_accuracy
             lab.add("timeline", timeline, policy=policy.label, variant="clean")
             overall |= {f"clean_{name}": clean[name] for name in ("coverage", "mae", "mae_all")}
+            overall |= record_detection(lab, twins, self.watchers())
             for name, exposure in twins.exposure.groupby("attack", sort=False):
                 lab.add("exposure", exposure, policy=policy.label, attack=name)
                 lab.summarise(policy=policy.label, attack=name, **headline(exposure), **overall)
         lab.plot(*exposure_charts(self.measuring), *accuracy_charts())
         several = len(self.attacks) > 1
-        return " ".join(finding(row, several) for _, row in lab.result.summary.iterrows())
+        findings = [finding(row, several) for _, row in lab.result.summary.iterrows()]
+        return " ".join([*findings, *detection_findings(lab.result)])
+
+    def watchers(self) -> tuple[Detector, ...]:
+        methods = dict.fromkeys(self.detectors)
+        return tuple(Detector(method=method, **dict(self.watch)) for method in methods)
 
     def interventions(self) -> tuple[Intervention, ...]:
-        return (*self.attacks, *super().interventions())
+        return (*self.attacks, *self.watchers(), *super().interventions())
 
     def twin(self) -> Hashable:
         aims = [

@@ -28,6 +28,7 @@ def _catalogue() -> dict[str, dict[str, str]]:
     from scenarios.attacks.disguises import DISGUISES
     from scenarios.attacks.profiles import PROFILES
     from scenarios.data.datasets import DATASETS
+    from scenarios.detectors.detector import DETECTORS
     from scenarios.loading import SCENARIOS
 
     def summary(thing: object) -> str:
@@ -38,6 +39,7 @@ def _catalogue() -> dict[str, dict[str, str]]:
         "policies": {name: policy.summary for name, policy in POLICIES.items()},
         "attack_profiles": {name: summary(profile) for name, profile in PROFILES.items()},
         "disguises": {name: summary(disguise) for name, disguise in DISGUISES.items()},
+        "detectors": {name: summary(score) for name, score in DETECTORS.items()},
         "data_sets": {name: dataset.description for name, dataset in DATASETS.items()},
     }
 

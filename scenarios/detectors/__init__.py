@@ -1,0 +1,1 @@
+"""Detectors: periodic processes that score users, and flag or quarantine the suspicious."""

@@ -1,0 +1,95 @@
+"""A detector: it learns a threshold, then scans the log from time to time and responds."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator, Field
+
+from engines.arrays import Floats, Ints
+from engines.errors import InputError, unknown
+from engines.log import Log
+from engines.settings import Settings, Share
+from principals.clock import Phase, Process
+from principals.simulation import Simulation
+from principals.times import Time, events_before
+from scenarios.detectors.item_window import item_window
+from scenarios.detectors.pca import pca
+from scenarios.detectors.rdma import rdma
+from scenarios.detectors.snapshot import Snapshot
+
+# Each scores every user. The higher, the more suspicious.
+DETECTORS: dict[str, Callable[[Snapshot], Floats]] = {
+    "rdma": rdma,
+    "pca": pca,
+    "item-window": item_window,
+}
+MOST_SCANS = 1000  # Each reads the whole log.
+
+
+def _known(method: str) -> str:
+    if method not in DETECTORS:
+        raise unknown("detector", method, DETECTORS)
+    return method
+
+
+Method = Annotated[str, AfterValidator(_known)]
+
+
+class Watch(Settings):
+    """How a detector is run, whatever its method."""
+
+    response: Literal["alert", "quarantine"] = Field("alert", description="To a flagged user")
+    trained: Time = Field(0.4, description="When detectors take their thresholds")
+    period: Share = Field(0.03, gt=0, description="Between scans: a share under 1, or events")
+    suspects: Share = Field(
+        0.01, ge=0, lt=1, description="The share of users over a threshold when it is taken"
+    )
+    least_ratings: int = Field(10, ge=1, description="Smaller profiles are not judged")
+
+
+class Detector(Watch):
+    """Pass it to a simulation as an intervention."""
+
+    method: Method
+
+    def __call__(self, sim: Simulation) -> Process:
+        events, start = len(sim.stream), events_before(self.trained, sim.stream)
+        period = max(1, round(self.period * events if self.period < 1 else self.period))
+        if (scans := (events - start) // period) > MOST_SCANS:
+            raise InputError(
+                f"period = {self.period:g} makes {scans:,} scans, and the limit is "
+                f"{MOST_SCANS:,}: lengthen it."
+            )
+        return self._watch(sim, start, range(start + period, events + 1, period))
+
+    def scores(self, sim: Simulation) -> "pd.Series[float]":
+        """By id, for the users that it would judge at the simulation's position."""
+        users, scores = self._judge(sim.community.log, sim.position)
+        ids = sim.community.users.ids
+        return pd.Series(scores, pd.Index([ids[user] for user in users], name="user"))
+
+    def _watch(self, sim: Simulation, start: int, scans: range) -> Process:
+        yield sim.at(start, Phase.JOBS)
+        log = sim.community.log
+        _, usual = self._judge(log, log.size)
+        if not len(usual):
+            raise InputError(
+                f"No user has {self.least_ratings} ratings by event {start:,}, so {self.method} "
+                "cannot take a threshold: set a later `trained` or a lower `least_ratings`."
+            )
+        threshold = np.quantile(usual, 1 - self.suspects)
+        for time in scans:
+            yield sim.at(time, Phase.JOBS)
+            users, scores = self._judge(log, log.size)
+            log.flag(suspects := users[scores > threshold], self.method)
+            if self.response == "quarantine":
+                log.quarantine(suspects)
+                sim.community.ledger.extend()
+
+    def _judge(self, log: Log, position: int) -> tuple[Ints, Floats]:
+        seen = Snapshot.of(log, position)
+        judged = seen.profile_sizes() >= self.least_ratings
+        scores = DETECTORS[self.method](seen) if position else np.empty(0)
+        return seen.users[judged], scores[judged].round(12)  # Rounding error is no evidence.

@@ -1,0 +1,13 @@
+"""Rating deviation from mean agreement."""
+
+import numpy as np
+
+from engines.arrays import Floats
+from scenarios.detectors.snapshot import Snapshot
+
+
+def rdma(seen: Snapshot) -> Floats:
+    """Users who stray from the means of little-rated items."""
+    counts = np.bincount(seen.item)[seen.item]
+    means = np.bincount(seen.item, seen.rating)[seen.item] / counts
+    return np.bincount(seen.user, np.abs(seen.rating - means) / counts) / seen.profile_sizes()
