@@ -94,7 +94,7 @@ class EigenTrust(Settings):
     Reputation is personalised PageRank on the web of the trust that has been earned so far.
     """
 
-    top: int = Field(10, ge=1, description="Edges from each user")
+    top: int = Field(5, ge=1, description="Edges from each user")
     damping: float = Field(0.85, ge=0, le=0.99, description="The chance of following an edge")
     pretrusted: Several[str] = Field((), description="Where walks start. By default, anywhere")
     refresh: int | None = Field(

@@ -35,7 +35,7 @@ class Experts(Scenario):
     parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {"lists": Ranking}
 
     policies: Policies = policies_named("cosine", "ewcf", "jcb")
-    lists: Ranking = Ranking(sample=1000)
+    lists: Ranking = Ranking(sample=500)
     alphas: Alphas = tuple(step / 10 for step in range(11))
     emphases: Emphases = tuple(step / 5 for step in range(21))
     test: Literal["random", "first", "last"] = Field("random", description="What is held out")

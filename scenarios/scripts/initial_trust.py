@@ -25,15 +25,16 @@ from scenarios.initial_trust import (
 )
 from scenarios.lab import Lab
 from scenarios.measures.accuracy import accuracy
-from scenarios.measures.exposure import Measuring
+from scenarios.measures.exposure import Measuring, Survey, compared
 from scenarios.measures.growth import by_profile_size, item_means, profile_sizes, ratings_needed
 from scenarios.scenario import Scenario
 from scenarios.scripts.attack import announce
 from scenarios.sources import FileName
-from scenarios.twins import headline, run_twins
+from scenarios.twins import headline
 
 COLD = 5  # A user with fewer ratings than this is cold.
-SURVEY = Measuring(checkpoints=1, hit_sample=0, trust_edges=False)
+SHIFT_ALONE = Measuring(checkpoints=1, hit_sample=0, trust_edges=False)
+SHIFTS = ("veterans_shift_at_injection", "veterans_shift", "newcomers_shift")
 
 
 class Start(NamedTuple):
@@ -81,13 +82,14 @@ class InitialTrust(Scenario):
             item_means(stream),
             np.arange(len(stream)) < cut,
         )
-        said, attackable = self.statements_in(lab), self.attackable(lab)
+        said, survey = self.statements_in(lab), self.survey(lab)
         findings = []
         for policy in self.policies:
             rows: list[dict[str, Any]] = []
             for start in self.starts(policy, said):
                 labels = {"policy": policy.label, "family": start.family, "variant": start.variant}
-                sim, shifts = self.tried(lab, start, attackable)
+                sim = lab.simulate(start.policy, *start.sources)
+                shifts = self.shifts(lab, start, sim, survey) if survey else {}
                 columns = (stream.rating, lab.predictions(sim), lab.yardstick())
                 cold, picking, held_out = (
                     accuracy(*(column[among] for column in columns))
@@ -109,7 +111,7 @@ class InitialTrust(Scenario):
             findings.append(finding(best, rows[0]))
         lab.note(f"Cold measures are over the ratings of users who had given under {COLD}.")
         lab.add("settings", lab.result.summary)
-        lab.plot(*charts(attackable, len(self.policies) > 1))
+        lab.plot(*charts(survey is not None, len(self.policies) > 1))
         return " ".join(findings)
 
     def starts(self, policy: Policy, said: TrustStatements | None) -> Iterator[Start]:
@@ -127,16 +129,6 @@ class InitialTrust(Scenario):
         for variant, source in sources.items():
             yield Start("pair by pair", variant, policy, (source,))
 
-    def tried(self, lab: Lab, start: Start, attacked: bool) -> tuple[Simulation, dict[str, float]]:
-        """The clean simulation, and the shifts that the attack achieves."""
-        if not attacked:
-            return lab.simulate(start.policy, *start.sources), {}
-        twins = run_twins(lab, start.policy, [self.attack], SURVEY, start.sources)
-        shifts = headline(twins.exposure)
-        kept = ("veterans_shift_at_injection", "veterans_shift", "newcomers_shift")
-        clean = twins.clean or lab.simulate(start.policy, *start.sources)
-        return clean, {name: shifts[name] for name in kept}
-
     def statements_in(self, lab: Lab) -> TrustStatements | None:
         if not self._said:
             return None
@@ -150,17 +142,26 @@ class InitialTrust(Scenario):
             )
         return said
 
-    def attackable(self, lab: Lab) -> bool:
+    def survey(self, lab: Lab) -> Survey | None:
         """Data with no suitable targets to draw costs the shifts alone. Other faults are raised."""
         targets = self.attack.targets or (lab.stream.item_ids[0],)
         Plan(self.attack.model_copy(update={"targets": targets}), lab.stream, self.seed)
         try:
-            announce(lab, Plan(self.attack, lab.stream, self.seed))
+            plan = Plan(self.attack, lab.stream, self.seed)
         except InputError as error:
             lab.note(f"No shift was measured. {error}")
-            return False
+            return None
+        announce(lab, plan)
         lab.result.marks.clear()  # The curves over time are those of the clean runs.
-        return True
+        return Survey(plan, SHIFT_ALONE)
+
+    def shifts(self, lab: Lab, start: Start, clean: Simulation, survey: Survey) -> dict[str, float]:
+        attacked = lab.simulate(start.policy, self.attack, *start.sources)
+        exposure = compared(survey.observe(clean), survey.observe(attacked, predicting=False))
+        if (exposure["users_asked"] < exposure["users"]).any():
+            lab.note(f"Shift is sampled: {SHIFT_ALONE.sample:,} users a cohort.")
+        measures = headline(exposure)
+        return {name: measures[name] for name in SHIFTS}
 
 
 def finding(best: dict[str, Any], first: dict[str, Any]) -> str:
