@@ -28,6 +28,17 @@ brief_kernel = _compiler()
 inlined = _compiler(inline="always")
 
 
+@kernel
+def count_below(values: Ints, bound: int) -> int:
+    """`np.searchsorted`, with no branch to guess wrong, and far quicker to compile."""
+    low, size = 0, len(values)
+    while size > 1:
+        half = size // 2
+        low += half * (values[np.uint64(low + half - 1)] < bound)
+        size -= half
+    return low + int(size > 0 and values[low] < bound)
+
+
 def record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 

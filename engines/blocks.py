@@ -15,6 +15,7 @@ from engines.arrays import (
     Record,
     Records,
     brief_kernel,
+    count_below,
     inlined,
     kernel,
     record,
@@ -86,8 +87,8 @@ def moments(
 
     Events from `ask_from` on are predicted. Questions come sorted by position.
     """
-    event = np.searchsorted(history["position"], learnt)
-    stop = np.searchsorted(history["position"], until)
+    event = count_below(history["position"], learnt)
+    stop = count_below(history["position"], until)
     rows = np.zeros(stop - event + len(positions), ROW)
     question = 0
     for row in rows:
@@ -102,7 +103,7 @@ def moments(
             row.question, row.asks = question, True
             row.start = start[row.item]
             times = rated_at[row.start : row.start + length[row.item]]
-            row.stop = row.start + np.searchsorted(times, row.position)
+            row.stop = row.start + count_below(times, row.position)
             question += 1
         else:
             own = history[event]
@@ -125,26 +126,35 @@ def with_later_ratings(
     An item's ratings between two rows that ask share a row. So the order of lessons depends on
     what is asked, and an engine that takes them must add exactly.
     """
-    asked = np.append(rows["position"][rows["asks"]], until)
-    runs = []
-    for index, own in enumerate(history):
-        base = opinions.start[own.item]
-        rated_at = opinions.position[base : base + opinions.length[own.item]]
-        start = max(own.rank + 1, np.searchsorted(rated_at, learnt))
-        stop = np.searchsorted(rated_at, min(until, opinions.until[base + own.rank]))
-        while start < stop:
-            next_asked = asked[np.searchsorted(asked, rated_at[start], side="right")]
-            cut = min(stop, np.searchsorted(rated_at, next_asked))
-            runs.append((index, base + start, base + cut))
-            start = cut
-    merged = np.zeros(len(rows) + len(runs), ROW)
-    merged[: len(rows)] = rows
-    for run, (index, start, stop) in enumerate(runs):
-        row = merged[len(rows) + run]
-        row.position, row.item = opinions.position[start], history[index].item
-        row.start, row.stop, row.lesson = start, stop, Lesson.LATER.value
-        row.level, row.replaced = history[index].level, NO_LEVEL
-    return merged[np.argsort(merged["position"], kind="mergesort")]
+    start_of, length, _, _, _, _, position, opinion_until = opinions
+    # By row: the position of the next one that asks, and where its later ratings go.
+    deadline, place = np.full(len(rows) + 1, until), np.zeros(len(rows) + 2, np.int64)
+    for index in range(len(rows) - 1, -1, -1):
+        deadline[index] = rows[index].position if rows[index].asks else deadline[index + 1]
+    merged = rows
+    for filling in (False, True):
+        for own in history:
+            base = start_of[own.item]
+            rated_at = position[base : base + length[own.item]]
+            end = min(until, opinion_until[base + own.rank])
+            start = own.rank + 1 if own.position >= learnt else count_below(rated_at, learnt)
+            while start < len(rated_at) and rated_at[start] < end:
+                before = count_below(deadline, rated_at[start] + 1)
+                stop = count_below(rated_at, min(end, deadline[before]))
+                if filling:
+                    row = merged[place[before]]
+                    row.position, row.item = rated_at[start], own.item
+                    row.start, row.stop, row.lesson = base + start, base + stop, Lesson.LATER.value
+                    row.level, row.replaced = own.level, NO_LEVEL
+                place[before + (not filling)] += 1
+                start = stop
+        if not filling:
+            for index in range(len(rows) + 1):
+                place[index + 1] += place[index] + 1
+            merged = np.zeros(place[-1] - 1, ROW)
+    for index, row in enumerate(rows):
+        merged[place[index]] = row
+    return merged
 
 
 @brief_kernel
@@ -165,7 +175,7 @@ def lay_out(rows: Records, weigh_raters: bool, pool_joined: Ints) -> list[tuple[
         if weigh_raters:
             row.first, row.last = row.start, row.stop
         elif row.position != weighed_at:
-            row.last, weighed_at = np.searchsorted(pool_joined, row.position), row.position
+            row.last, weighed_at = count_below(pool_joined, row.position), row.position
         row.offset = size
         size += row.last - row.first
     cuts.append((begin, len(rows), size))

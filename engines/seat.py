@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.arrays import Ints, Records, brief_kernel, kernel
+from engines.arrays import Ints, Records, brief_kernel
 from engines.ledgers.ledger import Ledger
 from engines.log import Log, Opinions
 
@@ -24,20 +24,20 @@ class Tables:
         self.users = users
         self.one_pass = one_pass  # Whether each borrower makes a single pass over the log.
         self._tables: list[NDArray[Any]] = []
-        self._words: tuple[Ints, ...] = ()
+        self._words: list[Ints] = []
         self._lent = 0
 
     def zeros(self, dtype: np.dtype[Any]) -> NDArray[Any]:
         """For an engine's `setup`. It may write only to the rows of users that blocks name."""
         if self._lent == len(self._tables):
             self._tables.append(np.zeros(self.users, dtype))
-            self._words += (self._tables[-1].view(np.uint32).reshape(self.users, -1),)
+            self._words.append(self._tables[-1].view(np.uint32).reshape(self.users, -1))
         self._lent += 1
         return self._tables[self._lent - 1]
 
     def take_back(self, rows: Records, rater: Ints, pool: Ints) -> None:
-        if self._lent:
-            _wipe(self._words, rows, rater, pool)
+        for words in self._words:
+            _wipe(words, rows, rater, pool)
         self._lent = 0
 
 
@@ -65,17 +65,16 @@ def raters_of(items: Ints, opinions: Opinions, everyone: Ints) -> Ints:
     return raters
 
 
-@kernel
-def _wipe(tables: tuple[Ints, ...], rows: Records, rater: Ints, pool: Ints) -> None:
+@brief_kernel
+def _wipe(table: Ints, rows: Records, rater: Ints, pool: Ints) -> None:
     named = len(pool)
     for row in rows:
         named += row.stop - row.start
-    for table in tables:
-        if named * FEW > len(table):
-            table.fill(0)
-            continue
-        for user in pool:
-            table[user] = 0
-        for row in rows:
-            for user in rater[row.start : row.stop]:
-                table[user] = 0
+    if named * FEW > len(table):
+        table.fill(0)
+        return
+    for user in pool:
+        table[user].fill(0)
+    for row in rows:
+        for slot in range(row.start, row.stop):
+            table[rater[slot]].fill(0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -36,11 +37,11 @@ class Directory:
 
     def enter(self, names: Iterable[object]) -> Ints:
         """The ids' numbers, new ids getting the next ones."""
-        codes, distinct = pd.factorize(np.asarray(names, dtype=object), use_na_sentinel=False)
-        for name in map(str, distinct):
-            if self._numbers.setdefault(name, len(self.ids)) == len(self.ids):
-                self.ids.append(name)
-        return np.asarray(self.numbers(distinct)[codes])
+        texts = list(map(str, np.asarray(names, dtype=object).tolist()))
+        for name in filterfalse(self._numbers.__contains__, texts):
+            self._numbers[name] = len(self.ids)
+            self.ids.append(name)
+        return np.fromiter(map(self._numbers.__getitem__, texts), np.int32, len(texts))
 
     def column(self, numbers: Ints) -> pd.api.extensions.ExtensionArray:
         return pd.array(self.ids, dtype="str").take(numbers)

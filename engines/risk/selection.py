@@ -89,8 +89,8 @@ def nearest_neighbours(
 def most_trusted(block: Block, weights: Floats, me: int, k: int, seniority: Ints) -> Records:
     """The edges to the k most trusted of the pool, for each row that weighs it."""
     pool = block.pool
-    edges = np.empty(np.minimum(block.rows["last"], k).sum(), EDGE)
-    shortlist, work = desk(k, len(pool))
+    edges = np.empty(len(block.rows) * min(k, len(pool)), EDGE)
+    shortlist, work = desk(len(pool))
     chosen = 0
     for row in block.rows:
         trust = weights[row.offset : row.offset + row.last]
@@ -112,11 +112,11 @@ def _terms(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple
 def _prepare(
     rows: Records, k: int, newcomers_hear_all: bool
 ) -> tuple[Records, Records, Ints, Floats]:
-    most_advice = longest = largest = 0
+    most_advice = longest = 0
     for row in rows:
         if row.asks:
             limit = _terms(row, k, 0.0, newcomers_hear_all)[0]
             most_advice += min(limit, row.stop - row.start)
-            longest, largest = max(longest, row.last - row.first), max(largest, limit)
-    shortlist, work = desk(largest, longest)
+            longest = max(longest, row.last - row.first)
+    shortlist, work = desk(longest)
     return np.zeros(len(rows), RULING), np.empty(most_advice, ADVICE), shortlist, work

@@ -1,20 +1,17 @@
 """Finding the k strongest of many weights, without sorting them."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from engines.arrays import Floats, Ints, inlined, kernel
 
-SPARE_PLACES = 200  # The shortlist is cut back to k when it has grown by this much.
+WIDTH = 16  # Loops that the processor runs several values at a time like a multiple of this.
+STRETCH = 64  # Weights that are skipped together when none is a contender.
 
 
 @inlined
-def desk(k: int, longest: int) -> tuple[NDArray[Any], Floats]:
+def desk(longest: int) -> tuple[Ints, Floats]:
     """A shortlist and working space for `strongest`, given at most `longest` weights."""
-    places = min(2 * k + SPARE_PLACES, longest + 1)
-    return np.empty(places, np.uint32), np.empty((2, places))
+    return np.empty(longest + 1, np.uint32), np.empty(2 * longest + 2)
 
 
 @inlined
@@ -34,19 +31,45 @@ def strongest(
 
     `me` and ended opinions are passed over. Equal weights go to the senior user.
     """
-    bar = np.nextafter(floor, np.inf)
-    listed = 0
-    for index in range(len(weights)):
-        if weights[index] >= bar and users[index] != me:  # noqa: SIM102
-            if valid_at == 0 or until[index] >= valid_at:
-                shortlist[np.uint64(listed)] = index
-                listed += 1
-                if listed == len(shortlist):
-                    bar = _cut(weights, users, seniority, k, shortlist, listed, work)
-                    listed = k
+    least = np.nextafter(floor, np.inf)
+    bar = max(least, _bound(weights, k, work)) if len(weights) > 5 * k + WIDTH else least
+    while True:
+        listed = 0
+        for start in range(0, len(weights), STRETCH):
+            stop = min(start + STRETCH, len(weights))
+            if bar > least and stop == start + STRETCH and not _any_reach(weights, start, bar):
+                continue
+            for index in range(np.uint64(start), np.uint64(stop)):
+                if weights[index] >= bar:
+                    shortlist[np.uint64(listed)], work[np.uint64(listed)] = index, weights[index]
+                    listed += (users[index] != me) & (valid_at == 0 or until[index] >= valid_at)
+        if listed >= k or bar == least:
+            break
+        bar = least  # The bound counted on someone who was passed over.
     if listed > k:
         _cut(weights, users, seniority, k, shortlist, listed, work)
     return min(listed, k)
+
+
+@kernel
+def _any_reach(weights: Floats, start: int, bar: float) -> bool:
+    reaching = 0
+    for index in range(STRETCH):
+        reaching += weights[np.uint64(start + index)] >= bar
+    return reaching > 0
+
+
+@kernel
+def _bound(weights: Floats, k: int, work: Floats) -> float:
+    """A weight that k + 1 reach, and seldom many more, from the best of each of a few piles."""
+    piles = (3 * k // 2 + WIDTH) // WIDTH * WIDTH
+    for pile in range(piles):
+        work[pile] = weights[pile]
+    for start in range(piles, len(weights) - piles + 1, piles):
+        dealt = weights[start:]
+        for pile in range(piles):
+            work[pile] = dealt[pile] if dealt[pile] > work[pile] else work[pile]
+    return _kth_largest(work, piles, k + 1)[0]
 
 
 @kernel
@@ -58,47 +81,45 @@ def _cut(
     shortlist: Ints,
     listed: int,
     work: Floats,
-) -> float:
-    """Keep the best k on the shortlist, and return the weakest of their weights."""
-    for place in range(listed):
-        work[0, place] = weights[shortlist[place]]
+) -> None:
+    """Keep the best k on the shortlist, whose weights are in `work`."""
     bar, places, tied = _kth_largest(work, listed, k)
     most_junior = np.inf
     if tied > places:
-        found = np.uint64(0)
+        found = 0
         for place in range(listed):
-            work[0, found] = -seniority[users[shortlist[place]]]
-            found += np.uint64(weights[shortlist[place]] == bar)
+            if weights[shortlist[place]] == bar:
+                work[found] = -seniority[users[shortlist[place]]]
+                found += 1
         most_junior = -_kth_largest(work, tied, places)[0]
     kept = np.uint64(0)
     for place in range(listed):
         index = shortlist[kept] = shortlist[place]
-        senior = tied == places or seniority[users[index]] <= most_junior
-        kept += np.uint64((weights[index] > bar) | ((weights[index] == bar) & senior))
-    return bar
+        kept += np.uint64(weights[index] >= bar)
+        if tied > places and weights[index] == bar:
+            kept -= np.uint64(seniority[users[index]] > most_junior)
 
 
-@inlined
+@kernel
 def _kth_largest(work: Floats, size: int, k: int) -> tuple[float, int, int]:
-    """Quickselect on `work[0, :size]`: the value, its places in the top k, and its copies.
+    """Quickselect on `work[:size]`: the value, its places in the top k, and its copies.
 
     Partitioning has no branch, since a processor could not guess one.
     """
-    side = np.uint64(0)
+    here, there = np.uint64(0), np.uint64(size + 1)
     while True:
-        other = np.uint64(1) - side
-        a, b, c = work[side, 0], work[side, size // 2], work[side, size - 1]
+        first, left = np.int64(here), np.uint64(size)
+        a, b, c = work[here], work[first + size // 2], work[first + size - 1]
         pivot = max(min(a, b), min(max(a, b), c))
-        above = below = np.uint64(0)
-        for place in range(size):
-            value = work[side, place]
-            work[side, above] = work[other, below] = value
+        above, below = here, there
+        for place in range(here, here + left):
+            value = work[above] = work[below] = work[place]
             above += np.uint64(value > pivot)
             below += np.uint64(value < pivot)
-        larger, smaller = int(np.int64(above)), int(np.int64(below))
+        larger, smaller = int(np.int64(above - here)), int(np.int64(below - there))
         if k <= larger:
             size = larger
         elif k <= size - smaller:
             return pivot, k - larger, size - smaller - larger
         else:
-            k, size, side = k - (size - smaller), smaller, other
+            k, size, here, there = k - (size - smaller), smaller, there, here
