@@ -38,10 +38,16 @@ SHIFTS = ("veterans_shift_at_injection", "veterans_shift", "newcomers_shift")
 
 
 class Start(NamedTuple):
-    family: str
-    variant: str
+    name: str
     policy: Policy
     sources: tuple[Intervention, ...] = ()
+
+    @property
+    def labels(self) -> dict[str, str]:
+        clock = f"{self.policy.settings['beta_clock']} clock"
+        variant = self.name if self.sources else f"{self.name}, {clock}"
+        family = "source" if self.sources else "beta"
+        return {"variant": variant, "family": family, "start": self.name, "clock": clock}
 
 
 class InitialTrust(Scenario):
@@ -77,17 +83,14 @@ class InitialTrust(Scenario):
         stream = lab.stream
         if not 0 < (cut := events_before(self.pick_until, stream)) < len(stream):
             raise InputError("pick_until must leave ratings both before it and after it.")
-        sizes, means, early = (
-            profile_sizes(stream),
-            item_means(stream),
-            np.arange(len(stream)) < cut,
-        )
+        sizes, means = profile_sizes(stream), item_means(stream)
+        early = np.arange(len(stream)) < cut
         said, survey = self.statements_in(lab), self.survey(lab)
         findings = []
         for policy in self.policies:
             rows: list[dict[str, Any]] = []
             for start in self.starts(policy, said):
-                labels = {"policy": policy.label, "family": start.family, "variant": start.variant}
+                labels = {"policy": policy.label, "variant": start.labels["variant"]}
                 sim = lab.simulate(start.policy, *start.sources)
                 shifts = self.shifts(lab, start, sim, survey) if survey else {}
                 columns = (stream.rating, lab.predictions(sim), lab.yardstick())
@@ -98,8 +101,8 @@ class InitialTrust(Scenario):
                 small = sizes <= self.largest_profile
                 growth = by_profile_size(stream, *columns[1:], sizes, means, small)
                 timeline, overall = lab.accuracy(sim)
-                lab.add("timeline", timeline, **labels)
-                lab.add("growth", growth, **labels)
+                lab.add("timeline", timeline, policy=policy.label, **start.labels)
+                lab.add("growth", growth, policy=policy.label, **start.labels)
                 row = {name: overall[name] for name in ("coverage", "mae", "mae_all")}
                 row |= {f"cold_{name}": cold[name] for name in row} | ratings_needed(growth)
                 row |= {"pick_mae_all": picking["mae_all"], "rest_mae_all": held_out["mae_all"]}
@@ -111,23 +114,22 @@ class InitialTrust(Scenario):
             findings.append(finding(best, rows[0]))
         lab.note(f"Cold measures are over the ratings of users who had given under {COLD}.")
         lab.add("settings", lab.result.summary)
-        lab.plot(*charts(survey is not None, len(self.policies) > 1))
+        lab.plot(*charts(survey is not None, said is not None))
         return " ".join(findings)
 
     def starts(self, policy: Policy, said: TrustStatements | None) -> Iterator[Start]:
         """Beta's grid, then the sources. Where one is silent, the policy's own beta holds."""
         for clock in dict.fromkeys(self.clocks):
             for beta in sorted(set(self.betas)):
-                changed = policy.using(beta=beta, beta_clock=clock)
-                yield Start(f"{clock} clock", f"beta {beta:g}, {clock} clock", changed)
+                yield Start(f"beta {beta:g}", policy.using(beta=beta, beta_clock=clock))
         sources: dict[str, Intervention] = {"EigenTrust": self.eigentrust}
         if said:
             reach = (self.propagation.depth, self.propagation.mole_threshold)
             for mark, statements in (("", said), (", shuffled", shuffled(said, self.seed))):
                 sources[f"stated{mark}"] = StatedTrust(statements)
                 sources[f"MoleTrust{mark}"] = MoleTrust(statements, *reach)
-        for variant, source in sources.items():
-            yield Start("pair by pair", variant, policy, (source,))
+        for name, source in sources.items():
+            yield Start(name, policy, (source,))
 
     def statements_in(self, lab: Lab) -> TrustStatements | None:
         if not self._said:
@@ -166,13 +168,15 @@ class InitialTrust(Scenario):
 
 def finding(best: dict[str, Any], first: dict[str, Any]) -> str:
     rival = "" if best == first else f", against {first['rest_mae_all']:.4f} for {first['variant']}"
+    shift = best.get("veterans_shift_at_injection", np.nan)
+    price = f" The attack moves veterans by {shift:+.2f} at once." * (not np.isnan(shift))
     return (
         f"Under {best['policy']}, the best start on the first part is {best['variant']}. On the "
-        f"rest its error over all events is {best['rest_mae_all']:.4f}{rival}."
+        f"rest its error over all events is {best['rest_mae_all']:.4f}{rival}.{price}"
     )
 
 
-def charts(attacked: bool, several_policies: bool) -> list[Chart]:
+def charts(attacked: bool, stated: bool) -> list[Chart]:
     bars = {
         "cold_coverage": (f"Coverage of users with under {COLD} ratings", "Coverage"),
         "cold_mae_all": (f"Error for users with under {COLD} ratings", "MAE, bias filling gaps"),
@@ -184,7 +188,7 @@ def charts(attacked: bool, several_policies: bool) -> list[Chart]:
         "by profile size": ("growth", "profile_size", "Ratings in the user's profile"),
         "over time": ("timeline", "position", "Genuine events"),
     }
-    dash = "policy" if several_policies else None
+    families = {"beta": "for each beta", "source": "by source" if stated else "with EigenTrust"}
     return [
         Chart(
             y.replace("_", "-"), title, "settings", "variant", y, "Initial trust", label,
@@ -193,9 +197,11 @@ def charts(attacked: bool, several_policies: bool) -> list[Chart]:
         for y, (title, label) in bars.items()
     ] + [
         Chart(
-            f"{y} {how}".replace(" ", "-"), f"{title} {how}", table, x, y, x_label, label,
-            colour="variant", dash=dash, panel="family", percent=y == "coverage",
+            f"{family} {y} {how}".replace(" ", "-"), f"{title} {how}, {which}", table,
+            x, y, x_label, label, colour="start", dash="clock" if family == "beta" else None,
+            panel="policy", where={"family": family}, percent=y == "coverage",
         )
         for how, (table, x, x_label) in curves.items()
+        for family, which in families.items()
         for y, title, label in (("mae", "Error", "MAE"), ("coverage", "Coverage", "Coverage"))
     ]  # fmt: skip
