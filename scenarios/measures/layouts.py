@@ -62,8 +62,8 @@ def force_places(web: Web, radii: Floats) -> Places:
     users, ends = np.unique([edges["truster"], edges["trustee"]], return_inverse=True)
     pairs, pair = np.unique(ends[0] * len(users) + ends[1], return_inverse=True)
     source, target = np.divmod(pairs, len(users))
-    pull = np.bincount(pair, (edges["position"] / web.positions[-1]) ** 4)
-    pull /= np.bincount(source, pull)[source]
+    lasting = np.bincount(pair, (edges["position"] / web.positions[-1]) ** 4)
+    pull = lasting / np.bincount(source, lasting)[source]
     mass = np.bincount(source, pull, len(users)) + np.bincount(target, pull, len(users)) + 0.2
 
     rng, moving = random_stream(web.sim.seed, "layout"), places[users]
@@ -88,10 +88,12 @@ def _on_dial(turn: Floats) -> Places:
 
 
 def _jostled(places: Places, radii: Floats) -> Places:
-    """Move discs apart until they hardly overlap."""
+    """Move discs apart until they hardly overlap, on leashes that slacken."""
     room = 1.2 * (radii[:, None] + radii) + 0.004
-    for _ in range(40):
+    home = places
+    for leash in np.linspace(0.15, 0, 50):
         away = places[:, None] - places
         gap = abs(away) + 1e-9
-        places = places + 0.5 * (away * (np.maximum(room - gap, 0) / gap)).sum(axis=1)
+        push = 0.5 * (away * (np.maximum(room - gap, 0) / gap)).sum(axis=1)
+        places = places + push / np.maximum(1, abs(push) / 0.02) + leash**2 * (home - places)
     return places

@@ -48,7 +48,7 @@ class Web:
         """The edges as of any position, by truster and falling trust."""
         if position not in self.positions:
             return self._ask([position])
-        return self.edges[self.edges["position"] == position]
+        return np.asarray(self.edges[self.edges["position"] == position])
 
     def received(self, edges: Records) -> Floats:
         return np.bincount(edges["trustee"], edges["trust"], self.size).astype(np.float64)
@@ -101,7 +101,7 @@ class Web:
     def _ask(self, positions: list[int]) -> Records:
         users = np.flatnonzero(self.asked & (self.joined < positions[-1])).astype(np.int32)
         edges = self.sim.edges(self.top, positions, users)
-        return edges[self.joined[edges["truster"]] < edges["position"]]
+        return np.asarray(edges[self.joined[edges["truster"]] < edges["position"]])
 
 
 def _pairs(edges: Records, first: str = "truster", second: str = "trustee") -> Ints:

@@ -43,6 +43,7 @@ def as_html(shown: Simulation | Principal | Explanation | Step | Result) -> str:
 
 def _framed(page: str) -> str:
     """In a frame of its own, a page brings its own BokehJS and cannot clash with the notebook's."""
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)  # For links within it.
     return (
         f'<iframe srcdoc="{escape(page)}" style="width: 100%; height: 840px; border: 0"></iframe>'
     )

@@ -18,6 +18,8 @@ from trustsim.views.web.history import measure_plans, overview_of
 from trustsim.views.web.overview import Overview
 from trustsim.views.web.picture import Plate
 
+SENTENCE_END = r"(?<=\.)(?<!\b[a-zA-Z]\.) "  # Not after an initial, or "e.g."
+
 
 def write_report(result: Result, path: Path) -> None:
     path.write_text(report_page(result), "utf-8")
@@ -26,7 +28,7 @@ def write_report(result: Result, path: Path) -> None:
 def report_page(result: Result) -> str:
     page, overview = Page(), overview_of(result)
     plotted = {chart.table for chart in result.charts}
-    headline, *more = re.split(r"(?<=[^A-Z]\.) (?=[A-Z])", result.finding)
+    headline, *more = re.split(SENTENCE_END, result.finding)
     return page.render(
         "report.html",
         result=result,
@@ -78,7 +80,7 @@ class Page:
             with (document := Document()).models.freeze():  # Or each root re-indexes all others.
                 for figure in self._figures:
                     document.add_root(figure)
-            script, figures = components(self._figures)  # type: ignore[assignment]
+            script, figures = components(self._figures)
         css = markup.stylesheet("page") + markup.stylesheet()
         return markup.TEMPLATES.get_template(template).render(
             css=css, library=library, script=script, figures=figures, **content

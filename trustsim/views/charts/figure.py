@@ -66,6 +66,13 @@ def _series(plot: Any, plan: Plan, panel: Panel) -> None:
     if chart.kind == "bar":
         marks = plot.vbar("x", plan.bar_width * 0.9, "y", color="colour", source=points)
         plot.segment("x", "low", "x", "high", color=style.INK, source=points)
+        plot.text(
+            [x for line in lines for x in line.x],
+            [y for line in lines for y in line.tops],
+            [text for line in lines for text in plan.bar_values(line)],
+            text_align="center", text_font={"value": style.FONT}, text_font_size="11px",
+            text_color=style.MUTED,
+        )  # fmt: skip
     else:
         bands = [(line, known) for line in lines if (known := np.isfinite(line.low)).any()]
         if bands:

@@ -19,7 +19,7 @@ Hues = dict[str, dict[str, str]]  # By column and value.
 Dash = tuple[int, ...]
 MOST_PANELS = 24
 MOST_TICKS = 30
-MOST_PRINTED_CELLS = 200
+MOST_PRINTED = 18  # Columns of cells, or bars, that have room for their values.
 MOST_DOTS = 15  # Shorter lines show their points.
 DIVERGING = palettes.interp_palette(palettes.RdBu[11][1:-1], 255)
 SEQUENTIAL = palettes.viridis(255)
@@ -34,6 +34,11 @@ class Series(NamedTuple):
     low: Floats  # NaN where there is no interval.
     high: Floats
     x_text: list[str]
+
+    @property
+    def tops(self) -> Floats:
+        """Of bars with their intervals."""
+        return np.fmax(np.fmax(self.y, self.high), 0)
 
 
 @dataclass
@@ -75,6 +80,12 @@ class Plan:
     @property
     def bar_width(self) -> float:
         return 0.8 / (len(self._colours) * len(self._dashes))
+
+    def bar_values(self, series: Series) -> list[str]:
+        """What is printed at the ends of a series' bars: nothing, if they are many."""
+        few = len(self.x_names) * 0.8 / self.bar_width <= MOST_PRINTED / (1 if self.wide else 1.7)
+        form = ".0%" if self.chart.percent else ",.0f" if (abs(series.y) >= 100).any() else ".3f"
+        return [f"{y:{form}}" if few and np.isfinite(y) else "" for y in series.y]
 
     @property
     def x_ticks(self) -> dict[int, str]:
@@ -153,7 +164,7 @@ class Plan:
         cells = cells.groupby(list(names), as_index=False).mean().dropna()
         depth = (cells["value"] - self.limits[0]) / (self.limits[1] - self.limits[0])
         dark = abs(depth - 0.5) > 0.32 if self.signed else depth < 0.6
-        printed = len(self.x_names) * len(self.y_names) <= MOST_PRINTED_CELLS
+        printed = len(self.x_names) <= MOST_PRINTED and len(self.y_names) <= MOST_TICKS
         return cells.assign(
             x=pd.Index(self.x_names).get_indexer(cells["x_text"]),
             y=pd.Index(self.y_names).get_indexer(cells["y_text"]),

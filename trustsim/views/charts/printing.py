@@ -54,6 +54,8 @@ def _series(axes: Axes, plan: Plan, panel: Panel) -> None:
         if plan.chart.kind == "bar":
             axes.bar(line.x, line.y, plan.bar_width * 0.9, color=line.colour)
             axes.vlines(line.x, line.low, line.high, style.INK, lw=0.9)
+            for x, top, text in zip(line.x, line.tops, plan.bar_values(line), strict=True):
+                axes.text(x, top, text, size=7, color=style.MUTED, ha="center", va="bottom")
         else:
             dot = "o" if len(line.x) <= MOST_DOTS else ""
             axes.plot(line.x, line.y, c=line.colour, ls=_style(line.dash), marker=dot, ms=3)

@@ -21,9 +21,9 @@ STRIDES = (1, 10, 100, 1_000, 10_000)
 class Controls:
     def __init__(self, scene: Scene, do: Callable[[Action], object]) -> None:
         self.scene, self.do = scene, do
-        self.play = Button(name="play", label="Play", button_type="primary", width=70)
+        self.play = Button(name="play", label="Play", button_type="primary", width=70, align="end")
         self.stride = Select(
-            name="stride", options=[(n, f"{n:,} a frame") for n in STRIDES], value=1_000
+            name="stride", options=[(n, f"Play {n:,} at a time") for n in STRIDES], value=1_000
         )
         self.time = Slider(
             name="time", start=0, end=len(scene.sim.stream), value=scene.sim.time, title=None,

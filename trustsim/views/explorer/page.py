@@ -1,22 +1,23 @@
 """The explorer's page: the web on the left, and accounts of it on the right."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from bokeh.document import Document
 from bokeh.layouts import column, row
-from bokeh.models import TabPanel, Tabs
+from bokeh.models import Spacer, TabPanel, Tabs
 
 from engines.arrays import Records
 from engines.errors import InputError
-from trustsim.views import markup
+from trustsim.views import markup, style
 from trustsim.views.charts.figure import panel_figure
 from trustsim.views.explorer.controls import Action, Controls
 from trustsim.views.explorer.scene import Scene
 from trustsim.views.web.centred import centred
 from trustsim.views.web.figure import WebFigure
 from trustsim.views.web.history import measure_plans
-from trustsim.views.web.picture import Picture
+from trustsim.views.web.picture import Key, Picture
 
 STEP, USER, WEB = range(3)  # Tabs.
 PAUSE = 120  # Milliseconds between frames, in which the browser draws and clicks get through.
@@ -29,20 +30,20 @@ class Explorer:
         self.controls = Controls(scene, self.do)
         self.boxes = {
             name: markup.box(name=name, sizing_mode="stretch_width")
-            for name in ("clock", "status", "legend", "step", "user", "tables", "facts", "reading")
+            for name in ("clock", "status", "legend", "step", "user", "tables", "facts")
         }
         picture = scene.overview.picture(0, nothing := scene.overview.web.edges[:0])
-        self.web = WebFigure(picture, 600, "web")
+        self.web = WebFigure(picture, 590, "web")
         blank = centred(scene.overview.colouring, 0, 0, nothing)
         self.centre = WebFigure(blank, 540, "centred", zooms=False)
-        self.measures = column(width=300)
+        self.measures = column(Spacer(), width=300)
         self.tabs = Tabs(name="tabs", sizing_mode="stretch_width", margin=(0, 0, 0, 12))
         self._measured: object = None
         self._next_frame: Any = None
 
     def open(self) -> None:
         controls, box, wide = self.controls, self.boxes, {"sizing_mode": "stretch_width"}
-        about = column(controls.looks(), box["facts"], box["reading"], **wide)
+        about = column(controls.looks(), box["facts"], **wide)
         panels = {
             "This step": box["step"],
             "User": column(
@@ -55,17 +56,16 @@ class Explorer:
         self.tabs.on_change("active", lambda attr, old, new: self.redraw())
         controls.play.on_click(lambda: self._pause() if self._next_frame else self._frame())
         for figure in (self.web, self.centre):
-            figure.plot.on_event("tap", lambda _, figure=figure: self._tapped(figure))
+            figure.plot.on_event("tap", partial(self._tapped, figure))
         body = row(
             column(self.web.plot, box["legend"], width=600),
-            column(box["status"], self.tabs, **wide),
+            self.tabs,
             **wide,
         )
         self.redraw()
         self.document.title = f"{self.scene.sim.stream.source.name} · trustsim explorer"
-        self.document.add_root(
-            column(box["clock"], controls.transport(), body, margin=(6, 16), **wide)
-        )
+        head = row(box["clock"], box["status"], min_height=36, **wide)
+        self.document.add_root(column(head, controls.transport(), body, margin=(4, 16), **wide))
 
     def do(self, action: Action) -> bool:
         """Carry out the action, and show what came of it. Return whether it worked."""
@@ -87,12 +87,16 @@ class Explorer:
         try:
             self.controls.time.value = sim.time
             self.boxes["clock"].text = markup.part("clock", sim)
-            self.boxes["legend"].text = markup.part("legend", picture.keys)
+            chosen = scene.user if self.tabs.active == USER else None
+            ring = Key("Selected" if chosen else "This step's user", style.WHITE, style.CHOSEN)
+            self.boxes["legend"].text = markup.part(
+                "legend", [*picture.keys, ring], overview.reading
+            )
             self.boxes["step"].text = (
                 markup.part("step", step) if step else markup.part("message", "No events yet.")
             )
             self.web.show(picture)
-            self._highlight(picture, step.user if step else None)
+            self._highlight(picture, chosen, step.user if step else None)
             if self.tabs.active == USER:
                 self._show_user(edges)
             elif self.tabs.active == WEB:
@@ -100,9 +104,8 @@ class Explorer:
         finally:
             self.document.unhold()
 
-    def _highlight(self, picture: Picture, rater: str | None) -> None:
-        """Ring the user whose tab is open, and bring out the edges of one who was selected."""
-        chosen = self.scene.user if self.tabs.active == USER else None
+    def _highlight(self, picture: Picture, chosen: str | None, rater: str | None) -> None:
+        """Ring the chosen user and bring out its edges, or else just ring the rater."""
         rows = np.flatnonzero(np.array(picture.nodes["user"], object) == (chosen or rater))
         own = np.isin(picture.edges["source"], rows) | np.isin(picture.edges["target"], rows)
         self.web.nodes.selected.indices = rows.tolist()
@@ -120,7 +123,6 @@ class Explorer:
             own = sim.edges(web.top, sim.position, np.array([number], np.int32))
             edges = np.concatenate([edges, own])
         self.centre.show(centred(scene.overview.colouring, number, sim.position, edges))
-        self.centre.nodes.selected.indices = []
         sample = f"Its trusters are counted among a sample of {web.asked.sum():,} users."
         self.boxes["user"].text = markup.part("principal_heading", principal) + (
             markup.part("message", sample) if web.sampled else ""
@@ -131,23 +133,20 @@ class Explorer:
         overview = self.scene.overview
         facts = overview.facts(self.scene.sim.position, edges)
         self.boxes["facts"].text = markup.part("web_facts", facts, [])
-        self.boxes["reading"].text = markup.part("message", overview.reading)
         if self._measured is not overview.web:
             self._measured, charts = overview.web, []
             for plan in measure_plans(overview.web):
                 charts.append(chart := panel_figure(plan, plan.panels[0], 185))
+                chart.xaxis.ticker.desired_num_ticks = 3
                 chart.yaxis.axis_label = plan.chart.title.split()[0]
             self.measures.children = charts
 
-    def _tapped(self, figure: WebFigure) -> None:
-        if rows := figure.nodes.selected.indices:
-            self.scene.select(figure.nodes.data["user"][max(rows)])
-            if self.tabs.active != USER:
-                self.tabs.active = USER  # Which redraws.
-                return
-        elif figure is self.web:
-            self.scene.select(None)
-        self.redraw()
+    def _tapped(self, figure: WebFigure, tap: Any) -> None:
+        self.scene.select(user := figure.user_at(tap.x, tap.y))
+        if user is None or self.tabs.active == USER:
+            self.redraw()
+        else:
+            self.tabs.active = USER  # Which redraws.
 
     def _frame(self) -> None:
         """Play on. The next frame is timed from the end of this one, so none pile up."""

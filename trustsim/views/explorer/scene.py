@@ -13,6 +13,8 @@ FRAMES = 10  # Times from which the layout and the measures are made.
 
 
 class Scene:
+    overview: Overview
+
     def __init__(self, session: Session, top: int = 5) -> None:
         self.session, self.sim, self.top = session, session.sim, top
         self.user: str | None = None  # The one who is selected.

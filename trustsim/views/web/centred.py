@@ -54,7 +54,7 @@ def centred(colouring: Colouring, user: int, position: int, edges: Records) -> P
         lines += [
             Line(points, style.SLATE, width) for points in (np.array([at[source], tip]), barbs)
         ]
-    nothing = np.zeros(0)
+    nothing = np.zeros(0, np.uint32)
     no_edges = curves(at[:0], at[:0], 0) | dict.fromkeys(
         ("colour", "alpha", "width", "source", "target"), nothing
     )

@@ -61,15 +61,15 @@ class Colouring:
         )
         alone = here & web.asked[users] & ~web.linked(edges)[users]
         flagged = here & (log.flagged[users] <= position)
-        note = np.where(log.silenced[users] <= position, ", quarantined", ", flagged")
+        states = np.array(["", ", flagged", ", quarantined"], object)
+        state = states[flagged * (1 + (log.silenced[users] <= position))]
         looks = {
             "marker": markers.tolist(),
             "fill": np.where(alone, style.WHITE, fills).tolist(),
             "outline": np.where(flagged, style.INK, np.where(alone, fills, style.WHITE)).tolist(),
             "rim": np.where(flagged, 1.6, 0.7).astype(np.float32),
-            "group": [label.partition(":")[0] for label in labels] + np.where(flagged, note, ""),
+            "group": [label.partition(":")[0] + s for label, s in zip(labels, state, strict=True)],
         }
-        looks["group"] = looks["group"].tolist()
         keys = [self.keys[group] for group in np.unique(groups[here])]
         return looks, keys + [FLAGGED] * bool(flagged.any()) + [NO_EDGES] * bool(alone.any())
 

@@ -31,7 +31,8 @@ const own = [...source.keys()].filter((edge) => source[edge] === chosen || targe
 const trusted = own.filter((edge) => source[edge] === chosen).map((edge) => user[target[edge]])
 edges.selected.indices = own
 choice.text = chosen === null ? hint :
-  `User ${user[chosen]} trusts ${trusted.join(", ") || "nobody"}, and is trusted by ${trusters[chosen]}.`
+  `User ${user[chosen]} trusts ${trusted.join(", ") || "nobody"}, ` +
+  `and is trusted by ${trusters[chosen]}.`
 """
 
 
@@ -59,12 +60,12 @@ class WebFigure:
         plot.quadratic(
             "x0", "y0", "x1", "y1", "cx", "cy", source=self.edges,
             line_color="colour", line_alpha="alpha", line_width="width", nonselection_alpha=0.03,
-            selection_line_color=style.INK, selection_line_alpha=0.55, selection_line_width=1,
+            selection_line_color=style.INK, selection_line_alpha=0.5, selection_line_width=0.8,
         )  # fmt: skip
-        dots = plot.scatter(
+        self.dots = dots = plot.scatter(
             "x", "y", size="size", marker="marker", source=self.nodes, hit_dilation=1.5,
-            fill_color="fill", line_color="outline", line_width="rim", nonselection_alpha=0.75,
-            selection_line_color=style.INK, selection_line_width=2.5,
+            fill_color="fill", line_color="outline", line_width="rim", nonselection_alpha=1,
+            selection_line_color=style.CHOSEN, selection_line_width=3,
         )  # fmt: skip
         plot.text(
             "x", "y", "text", source=self.sources["labels"], text_baseline="middle",
@@ -72,8 +73,13 @@ class WebFigure:
             text_font={"value": style.FONT}, text_font_size="11px",
             background_fill_color=style.WHITE, background_fill_alpha="plate",
         )  # fmt: skip
-        hover = models.HoverTool(renderers=[dots], tooltips=TOOLTIP, limit=2, visible=False)
-        plot.add_tools(hover, models.TapTool(renderers=[dots], mode="replace", visible=False))
+        plot.add_tools(models.HoverTool(renderers=[dots], tooltips=TOOLTIP, limit=2, visible=False))
+
+    def user_at(self, x: float, y: float) -> str | None:
+        """The user whose disc is nearest, if one is within a few pixels."""
+        nodes: Columns = self.nodes.data
+        gaps = np.hypot(nodes["x"] - x, nodes["y"] - y) * self._pixels - nodes["size"] / 2
+        return nodes["user"][np.nanargmin(gaps)] if (gaps < 4).any() else None
 
     def show(self, picture: Picture) -> None:
         for layer, data in self.layers(picture).items():
@@ -104,6 +110,7 @@ def web_with_slider(overview: Overview, width: int = 680) -> Any:
     shots = [(position, web.at(position)) for position in web.positions]
     pictures = [overview.picture(*shot) for shot in shots]
     drawn = WebFigure(pictures[-1], width, "web")
+    drawn.plot.add_tools(models.TapTool(renderers=[drawn.dots], mode="replace", visible=False))
     for shot, picture in zip(shots, pictures, strict=True):
         facts = markup.part("web_facts", overview.facts(*shot), picture.keys)
         title = f"After {web.sim.clock.time_at(shot[0]):,} genuine events"

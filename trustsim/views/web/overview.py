@@ -60,8 +60,8 @@ class Overview:
         """How to read the picture, and what it leaves out."""
         web = self.web
         where = {
-            "dial": "Users stand clockwise in order of arrival, and the more trust they ever "
-            "receive, the nearer the centre.",
+            "dial": "Users stand clockwise by the event at which they joined: the more trust they "
+            "ever receive, the nearer the centre.",
             "force": "Users are drawn towards those they trust.",
         }[self.layout]
         sample = f"a sample of {web.asked.sum():,} of the {web.present.sum():,} users"
@@ -77,6 +77,7 @@ class Overview:
         users = users[np.argsort(self._peak[users], kind="stable")]  # Hubs are drawn on top.
         received, here = web.received(edges), web.joined < position
         sizes = self._diameters(received) if self.size == "trust" else self._expertise(position)
+        sizes = np.where(web.fake, np.maximum(sizes, 1.6 * SMALLEST), sizes)
         looks, keys = self.colouring.dress(users, edges, position)
         nodes = looks | {
             "x": np.where(here, self.places.real, np.nan)[users].astype(np.float32),

@@ -28,7 +28,7 @@ def print_web(overview: Overview, path: Path, part: Plate | None = None) -> None
         _draw(page, picture, (0, FOOT / height, 1, 1 - (HEAD + FOOT) / height))
         page.text(0.04, 1 - 0.35 / height, title, size=13, weight="bold")
         page.text(0.04, 1 - 0.58 / height, overview.subject, size=9, color=style.MUTED)
-        page.text(0.04, 0.14 / height, fill(caption, 125), size=7.5, color=style.MUTED)
+        page.text(0.04, 0.14 / height, fill(caption, 118), size=7.5, color=style.MUTED)
         handles = [
             Line2D([], [], ls="", marker=MARKERS[key.marker], mfc=key.fill, mec=key.outline, ms=7)
             for key in picture.keys

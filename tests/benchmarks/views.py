@@ -1,0 +1,80 @@
+"""How long the report takes to write, and the explorer to redraw.
+
+    python tests/benchmarks/views.py ml-100k
+    python tests/benchmarks/views.py ratings.csv --policy pearson
+
+The report is that of the default attack scenario, and its time includes importing Bokeh. A redraw
+is timed in headless Chromium, from a click on Step until the new event has been painted, near the
+end of the stream, where the web is largest.
+"""
+
+import argparse
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+import trustsim
+
+STEP = """async (button) => {
+    const clock = Bokeh.documents[0].get_model_by_name("clock"), before = clock.text
+    const start = performance.now()
+    button.click()
+    while (clock.text === before) await new Promise(requestAnimationFrame)
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame)
+    return (performance.now() - start) / 1000
+}"""
+
+
+def time_report(data):
+    result = trustsim.run("attack", data=data)
+    with tempfile.TemporaryDirectory() as folder:
+        wall, cpu = time.perf_counter(), time.process_time()
+        from trustsim.views.report import write_report
+
+        write_report(result, path := Path(folder, "report.html"))
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        print(f"report: {wall:.2f} s ({cpu:.2f} s of CPU), {path.stat().st_size / 1e6:.1f} MB")
+
+
+def time_redraws(page, view):
+    step = page.get_by_role("button", name="Step", exact=True)
+    page.wait_for_timeout(2000)
+    times = [step.evaluate(STEP) for _ in range(11)][1:]
+    print(f"redraw, {view}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s")
+
+
+def time_explorer(data, policy):
+    user = trustsim.read_ratings(data).user_ids[0]
+    command = [sys.executable, "-m", "trustsim", "explore", "--data", data, "--policy", policy]
+    with (
+        subprocess.Popen([*command, "--at", "99%"], stdout=subprocess.PIPE, text=True) as server,
+        sync_playwright() as driver,
+    ):
+        try:
+            url = re.search(r"http\S+", server.stdout.readline())[0]
+            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page.goto(url)
+            time_redraws(page, "a step")
+            page.get_by_text("User", exact=True).first.click()
+            page.get_by_placeholder("Find a user").fill(user)
+            page.keyboard.press("Enter")
+            time_redraws(page, "a user")
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--policy", default="trust", help="of the explorer")
+    arguments = parser.parse_args()
+    time_report(arguments.data)
+    time_explorer(arguments.data, arguments.policy)
