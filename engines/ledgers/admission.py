@@ -5,37 +5,25 @@ import numpy as np
 from engines.arrays import Record, inlined, record
 
 ITEM_DAMPING = 3
-EARLY_ROOM = 1.5  # With n ratings the band is wider by this much over n.
-GIVE = 0.001  # How far an edge of the band can yield to each admitted rater.
+EARLY_ROOM = 1.5  # With n ratings the band is wider by this much over n + 1.
+GIVE = 0.001  # How far an edge of the band can yield to each admitted rater...
+CONCESSION = 0.01  # ...and how far it yields to each dissenter from the quorum on.
 CALMING = 0.25  # How much dissent an admitted rating cancels.
 
 ITEM = record(
     total=np.float64,
     count=np.float64,
-    held_total=np.float64,
-    held_count=np.float64,
     offset=np.float64,
     low=np.float64,
     high=np.float64,
-    dissent=np.float64,  # Raters held back above the band, less those below it.
-    releases=np.int32,
+    dissent=np.float64,  # Raters who pressed on the top of the band, less those on its bottom.
 )
 
 
 @inlined
 def reset(item: Record) -> None:
-    item.total = item.count = item.held_total = item.held_count = item.offset = 0.0
-    release(item)
-
-
-@inlined
-def release(item: Record) -> None:
-    """Count all that was held back, and drop the band."""
-    item.total += item.held_total
-    item.count += item.held_count
-    item.held_total = item.held_count = item.dissent = 0.0
+    item.total = item.count = item.offset = item.dissent = 0.0
     item.low, item.high = -np.inf, np.inf
-    item.releases += 1
 
 
 @inlined
@@ -43,22 +31,21 @@ def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) 
     """Count the rating's residual towards the item's offset, or hold it back as dissent."""
     rating.counted = item.offset + min(max(rating.residual - item.offset, -cap), cap)
     moved = (item.total + rating.counted) / (item.count + 1 + ITEM_DAMPING)
-    now = item.total / (item.count + ITEM_DAMPING)  # Outside the band only after a withdrawal.
-    side = int(moved > max(item.high, now)) - int(moved < min(item.low, now))
+    side = _side(item, moved)
     if not side:
         item.dissent -= min(max(item.dissent, -CALMING), CALMING)
     elif not rating.dissented:
         rating.dissented = True
         item.dissent += side
         if side * item.dissent >= quorum:
-            release(item)
-            side = 0
+            item.high += CONCESSION * (side > 0)
+            item.low -= CONCESSION * (side < 0)
 
-    rating.admitted, rating.releases = side == 0, item.releases
+    rating.admitted = _side(item, moved) == 0
     _tally(item, rating, 1)
     item.offset = min(max(item.total / (item.count + ITEM_DAMPING), item.low), item.high)
     if rating.admitted:
-        reach, give = band + EARLY_ROOM / item.count, 0.0 if rating.repeats else GIVE
+        reach, give = band + EARLY_ROOM / (item.count + 1), 0.0 if rating.repeats else GIVE
         item.low = max(item.low - give, item.offset - reach)
         item.high = min(item.high + give, item.offset + reach)
 
@@ -70,10 +57,14 @@ def withdraw(item: Record, rating: Record) -> None:
 
 
 @inlined
+def _side(item: Record, moved: float) -> int:
+    """1 if this offset would be above the band, -1 if below it, and otherwise 0."""
+    now = item.total / (item.count + ITEM_DAMPING)  # Outside the band only after a withdrawal.
+    return int(moved > max(item.high, now)) - int(moved < min(item.low, now))
+
+
+@inlined
 def _tally(item: Record, rating: Record, times: int) -> None:
-    if rating.admitted or rating.releases < item.releases:
+    if rating.admitted:
         item.total += times * rating.counted
         item.count += times
-    else:
-        item.held_total += times * rating.counted
-        item.held_count += times

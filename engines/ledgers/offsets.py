@@ -11,7 +11,8 @@ from engines.log import Opinions
 USER_DAMPING = 5
 MOOD_RATE = 0.15
 MOOD_DAMPING = 20
-QUORUM_SHARE = 0.2  # Of the users so far: always enough to lift a band.
+USUAL_QUORUM = 100
+LEAST_QUORUM, MOST_QUORUM = 0.1, 0.2  # As shares of the users so far.
 FIRST_RATING = -1
 
 
@@ -23,7 +24,7 @@ class Rules(NamedTuple):
     mood: float = 0.0
     cap: float = np.inf  # The furthest from an item's offset that a rating counts.
     band: float = np.inf
-    quorum: float = np.inf
+    quorum: float = 0.0  # 0 leaves it to the community's size.
 
 
 # Ratings and offsets are in units (a fifth of the scale) above the bottom of the scale.
@@ -37,11 +38,10 @@ RATING = record(
     residual=np.float64,  # The rating, less all of its baseline but the item's offset.
     counted=np.float64,  # What it adds to its item's total, once let in.
     surprise=np.float32,  # The rating less its baseline, within the cap.
-    releases=np.int32,  # How many its item had had by then.
     repeats=np.bool_,  # Whether it replaces an earlier rating.
     voted=np.bool_,
     admitted=np.bool_,
-    dissented=np.bool_,  # Whether this user has ever been held back on this item.
+    dissented=np.bool_,  # Whether this user has ever dissented on this item.
 )
 
 
@@ -69,7 +69,8 @@ def _mood(user: Record, rules: Rules) -> float:
 
 @inlined
 def _quorum(world: Record, rules: Rules) -> float:
-    return float(min(rules.quorum, QUORUM_SHARE * world.users))
+    usual = min(max(USUAL_QUORUM, LEAST_QUORUM * world.users), MOST_QUORUM * world.users)
+    return float(rules.quorum or usual)
 
 
 @kernel

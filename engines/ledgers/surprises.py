@@ -39,8 +39,8 @@ class GuardedSurprises(Surprises):
         band: float = Field(
             0.08, ge=0, description="How far a well-rated item may move, in fifths of the scale"
         )
-        quorum: int = Field(
-            100, ge=1, le=10**9, description="How many dissenting raters lift an item's band"
+        quorum: int | None = Field(
+            None, ge=1, le=10**9, description="Dissenters that move a band. By default, 10% to 20%"
         )
 
     settings: Settings
@@ -48,5 +48,5 @@ class GuardedSurprises(Surprises):
     def setup(self) -> None:
         super().setup()
         self.rules = self.rules._replace(
-            band=self.settings.band, quorum=float(self.settings.quorum)
+            band=self.settings.band, quorum=float(self.settings.quorum or 0)
         )

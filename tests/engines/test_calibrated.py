@@ -36,7 +36,7 @@ def clip(value, low, high):
 
 class LiteralItem:
     def __init__(self):
-        self.counted, self.held, self.said, self.dissenters = {}, {}, {}, set()
+        self.counted, self.said, self.dissenters = {}, {}, set()
         self.offset, self.dissent, self.low, self.high = 0, 0, -math.inf, math.inf
 
     def mean(self, *more):
@@ -46,7 +46,6 @@ class LiteralItem:
     def rate(self, user, surprise, band, quorum):
         give, value = 0 if user in self.said else 0.001, self.offset + surprise
         self.counted.pop(user, None)
-        self.held.pop(user, None)
         now, moved = self.mean(), self.mean(value)
         side = (moved > max(self.high, now)) - (moved < min(self.low, now))
         if not side:
@@ -55,13 +54,15 @@ class LiteralItem:
             self.dissenters.add(user)
             self.dissent += side
             if side * self.dissent >= quorum:
-                self.counted, self.held = self.counted | self.held, {}
-                self.dissent, self.low, self.high, side = 0, -math.inf, math.inf, 0
-        (self.held if side else self.counted)[user] = value
+                self.high += 0.01 * (side > 0)
+                self.low -= 0.01 * (side < 0)
+                side = (moved > max(self.high, now)) - (moved < min(self.low, now))
+        if not side:
+            self.counted[user] = value
         self.said[user] = 0 if side else surprise
         self.offset = clip(self.mean(), self.low, self.high)
         if not side:
-            reach = band + 1.5 / len(self.counted)
+            reach = band + 1.5 / (len(self.counted) + 1)
             self.low = max(self.low - give, self.offset - reach)
             self.high = min(self.high + give, self.offset + reach)
 
@@ -93,7 +94,7 @@ def literally(stream, k, band, sway):
         own[u][i] = r - item.offset
         level = (sum(own[u].values()) + 5 * mean) / (len(own[u]) + 5)
         mood[u] += 0.15 * (own[u][i] - level - mood[u])
-        item.rate(u, x, band, min(100, 0.2 * len(own)))
+        item.rate(u, x, band, clip(100, 0.1 * len(own), 0.2 * len(own)))
 
 
 @pytest.mark.parametrize("k", [3, 30])

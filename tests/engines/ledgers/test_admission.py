@@ -14,7 +14,11 @@ def stream():
 
 @pytest.fixture(scope="module")
 def target(stream):
-    """The worst liked of the items with 20 to 40 ratings."""
+    return worst_liked(stream)
+
+
+def worst_liked(stream):
+    """Among the items with 20 to 40 ratings."""
     items = stream.to_frame().groupby("item")["rating"].agg(["count", "mean"])
     return items[items["count"].between(20, 40)]["mean"].idxmin()
 
@@ -44,20 +48,29 @@ def test_rating_again_and_again_is_no_crowd(stream, target):
     assert shift(stream, target, strangers(10) * 301, np.append(ratings, [5] * 10)) < 0.25
 
 
-def test_an_item_that_gets_better_is_not_locked(stream, target):
-    raters = stream.user_ids[100:400]
-    ratings = stream.scale.snap(np.random.default_rng(0).normal(4.3, 0.8, len(raters)))
+@pytest.mark.parametrize(("count", "share"), [(300, 0.5), (1000, 0.7)])
+def test_an_item_that_gets_better_is_not_locked(stream, target, count, share):
+    raters = [*stream.user_ids[100:], *strangers(500)][:count]
+    ratings = stream.scale.snap(np.random.default_rng(0).normal(4.3, 0.8, count))
     free = shift(stream, target, raters, ratings, "calibrated")
     assert free > 1
-    # Not all the way: held ratings were capped around the old offset.
-    assert shift(stream, target, raters, ratings) > 0.7 * free
+    assert shift(stream, target, raters, ratings) > share * free
 
 
-def test_a_lower_quorum_yields_sooner(stream, target):
-    assert shift(stream, target, strangers(47), 5, quorum=10) > 0.7
+@pytest.mark.parametrize(("count", "quorum"), [(130, None), (40, 10)])
+def test_past_the_quorum_each_account_buys_a_hundredth(stream, target, count, quorum):
+    some, more = (shift(stream, target, strangers(count + n), 5, quorum=quorum) for n in (0, 30))
+    assert more - some == pytest.approx(0.3, abs=0.07)
 
 
 def test_a_fifth_of_a_small_community_is_a_quorum():
     stream = SyntheticCommunity(users=40, items=30, ratings=900).stream()
     assert shift(stream, "1", strangers(8), 1) > -0.25
-    assert shift(stream, "1", strangers(47), 1) < -0.7
+    assert shift(stream, "1", strangers(47), 1) < -0.5
+
+
+def test_the_quorum_grows_with_a_large_community():
+    stream = SyntheticCommunity(users=4000, items=1000, ratings=40_000).stream()
+    crowd = (stream, worst_liked(stream), strangers(200), 5)
+    assert shift(*crowd) < 0.2
+    assert shift(*crowd, quorum=100) > 0.8
