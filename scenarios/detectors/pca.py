@@ -8,7 +8,7 @@ from scenarios.detectors.snapshot import Snapshot
 
 COMPONENTS = 3
 SPARE = 7  # Further directions, carried along so that the first ones settle sooner.
-ROUNDS = 12
+ROUNDS = 24
 
 
 def pca(seen: Snapshot) -> Floats:

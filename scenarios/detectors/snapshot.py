@@ -10,7 +10,7 @@ from engines.log import Log
 
 
 class Snapshot(NamedTuple):
-    """Users and items are numbered from 0 without gaps, in order of first appearance."""
+    """Users and items are numbered from 0 without gaps."""
 
     user: Ints
     item: Ints
