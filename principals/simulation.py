@@ -59,8 +59,8 @@ class Simulation:
         kept = max(8, CACHED_TABLE_ROWS // len(stream.user_ids))
         self._principal = lru_cache(kept)(partial(Principal, self.community))
         self._answers = np.empty(len(stream), passes.ANSWER)
-        self._answered = 0
-        self._start_clock()
+        self._start(size=0)
+        self.community.position = 0
 
     def __repr__(self) -> str:
         data = self.stream.source.name
@@ -131,6 +131,8 @@ class Simulation:
             )
         except (ValueError, TypeError) as error:
             raise InputError(f"Cannot append these ratings: {error}") from None
+        if pd.isna(columns[0]).any() or pd.isna(columns[1]).any():
+            raise InputError("Every rating needs a user and an item.")
         require_on_scale(columns[2], self.stream.scale)
         community = self.community
         if community.log.size + len(columns[2]) > MOST_EVENTS:
@@ -149,15 +151,8 @@ class Simulation:
 
     def intervene(self, intervention: Intervention) -> None:
         """Add a process now. The run forks: it is rebuilt as if it had always had the process."""
-        time, position = self.time, self.position
-        self.interventions.append(intervention)
-        try:
-            self._rebuild(time)
-        except InputError:
-            self.interventions.pop()
-            self._rebuild(time)
-            self.seek(position)
-            raise
+        self._advance(intervention, time=self.time)
+        self.community.position = self.community.log.size
 
     def principal(self, user: object) -> Principal:
         return self._principal(self.community.users.number(user))
@@ -213,25 +208,31 @@ class Simulation:
 
         return web_of_trust(self.community, self.edges(top, self.position))
 
-    def _start_clock(self) -> None:
+    def _start(self, **limit: int) -> None:
         self.clock = Clock(self.stream, self.community)
+        self._answered = 0
         for intervention in self.interventions:
             self.clock.env.process(intervention(self))
-        self._advance(size=0)
+        self.clock.advance(**limit)
 
-    def _rebuild(self, time: int) -> None:
-        self.community.restart(self.stream)
-        self._answered = 0
-        self._start_clock()
-        self._advance(time=time)
-        self.community.position = self.community.log.size
-
-    def _advance(self, **limit: int) -> None:
+    def _advance(self, afresh: Intervention | None = None, /, **limit: int) -> None:
+        """Feed the log, from the start if there is a new intervention. The cursor stays."""
         if self.clock.in_process:
             raise InputError("A process cannot move the simulation: it waits with sim.at(time).")
-        position = self.position
+        position, interventions = self.position, self.interventions
         try:
-            self.clock.advance(**limit)
+            if afresh:
+                self.interventions = [*interventions, afresh]
+                self.community.restart(self.stream)
+                self._start(**limit)
+            else:
+                self.clock.advance(**limit)
+        except BaseException:
+            # A process died or an append was cut short. Going on would give wrong results.
+            self.interventions = interventions
+            self.community.restart(self.stream)
+            self._start(size=position)
+            raise
         finally:
             self.community.position = position
 

@@ -109,6 +109,7 @@ def test_run_until_a_position_a_share_or_a_date(until):
         (lambda sim: sim.run("2000-01-01"), "no timestamps"),
         (lambda sim: sim.append("ann", "a", 6), "not on the scale"),
         (lambda sim: sim.append("ann", "a", float("nan")), "not on the scale"),
+        (lambda sim: sim.append(None, "a", 1), "needs a user"),
         (lambda sim: sim.append(["a", "b"], ["a", "b", "c"], 1), "Cannot append"),
         (lambda sim: sim.run().web_of_trust(top=0), "from 1 up"),
         (lambda sim: Simulation(sim.stream, "trusty"), "Did you mean 'trust'"),
@@ -173,6 +174,23 @@ def test_an_endless_process_stops_with_the_stream():
 
     Simulation(stream_of(SMALL), interventions=[tick]).run()
     assert ticks == [3, 6]
+
+
+def test_a_run_that_is_interrupted_in_a_process_can_go_on():
+    interruptions = [KeyboardInterrupt]
+
+    def add_two(sim):
+        yield sim.at(3)
+        sim.append("dan", "a", 1)
+        if interruptions:
+            raise interruptions.pop()
+        sim.append("dan", "b", 1)
+
+    sim = Simulation(stream_of(SMALL), interventions=[add_two]).run(until=2)
+    with pytest.raises(KeyboardInterrupt):
+        sim.run()
+    assert sim.position == 2
+    assert sim.run().predictions()["user"].tolist().count("dan") == 2
 
 
 def test_an_interrupted_replay_can_go_on():

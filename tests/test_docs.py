@@ -1,0 +1,61 @@
+"""Each page's examples run, top to bottom, in an empty folder.
+
+`python` blocks share one namespace. In `sh` blocks, the `trustsim` commands run. A block whose
+first line is a comment with a file name, such as `# mine.toml`, is saved as that file.
+"""
+
+import io
+import re
+import shlex
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+import trustsim
+from scenarios.attacks.profiles import PROFILES
+from trustsim.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def registries_restored():
+    before = dict(trustsim.POLICIES), dict(PROFILES)
+    yield
+    for registry, entries in zip((trustsim.POLICIES, PROFILES), before, strict=True):
+        registry.clear()
+        registry.update(entries)
+
+
+@each_page
+@pytest.mark.usefixtures("registries_restored")
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TRUSTSIM_DATA", raising=False)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    namespace = {"__name__": "__main__"}
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if file := re.match(r"# ([\w-]+\.\w+)\n", code):
+            Path(file[1]).write_text(code, "utf-8")
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "sh":
+            for line in re.findall(r"^trustsim .*", code.replace("\\\n", ""), re.MULTILINE):
+                command, _, script = line.partition(" < ")
+                typed = Path(script).read_text() if script else ""
+                monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+                monkeypatch.setattr(sys, "argv", shlex.split(command, comments=True))
+                with pytest.raises(SystemExit) as ended:
+                    main()
+                assert ended.value.code == 0, line
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
