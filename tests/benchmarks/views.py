@@ -18,6 +18,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 import trustsim
@@ -43,11 +44,21 @@ def time_report(data):
         print(f"report: {wall:.2f} s ({cpu:.2f} s of CPU), {path.stat().st_size / 1e6:.1f} MB")
 
 
+def cpu_of_children():
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
 def time_redraws(page, view):
     step = page.get_by_role("button", name="Step", exact=True)
     page.wait_for_timeout(2000)
-    times = [step.evaluate(STEP) for _ in range(11)][1:]
-    print(f"redraw, {view}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s")
+    step.evaluate(STEP)
+    cpu = cpu_of_children()
+    times = [step.evaluate(STEP) for _ in range(10)]
+    cpu = (cpu_of_children() - cpu) / len(times)
+    print(
+        f"redraw, {view}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s "
+        f"({cpu:.2f} s of CPU, server and browser together)"
+    )
 
 
 def time_explorer(data, policy):
@@ -76,5 +87,5 @@ if __name__ == "__main__":
     parser.add_argument("data")
     parser.add_argument("--policy", default="trust", help="of the explorer")
     arguments = parser.parse_args()
-    time_report(arguments.data)
     time_explorer(arguments.data, arguments.policy)
+    time_report(arguments.data)

@@ -32,6 +32,7 @@ class Explorer:
             name: markup.box(name=name, sizing_mode="stretch_width")
             for name in ("clock", "status", "legend", "step", "user", "tables", "facts")
         }
+        self.boxes["clock"].sizing_mode = None
         picture = scene.overview.picture(0, nothing := scene.overview.web.edges[:0])
         self.web = WebFigure(picture, 590, "web")
         blank = centred(scene.overview.colouring, 0, 0, nothing)

@@ -20,7 +20,7 @@ TOOLTIP = [
 SHOW_FRAME = """
 const frame = frames[slider.value]
 for (const layer in sources)
-  sources[layer].data = {...frames.at(-1)[layer].data, ...frame[layer].data}
+  sources[layer].data = {...frames.at(-1)[layer], ...frame[layer]}
 slider.title = frame.title
 facts.text = frame.facts
 """
@@ -121,8 +121,7 @@ def web_with_slider(overview: Overview, width: int = 680) -> Any:
             if picture is pictures[-1]
             or not (isinstance(values, list) and values == pictures[-1].nodes[name])
         }
-        sources = {name: models.ColumnDataSource(data) for name, data in layers.items()}
-        frames.append(sources | {"title": title, "facts": facts})
+        frames.append(layers | {"title": title, "facts": facts})
 
     hint, last = "Click a user to see its edges.", len(frames) - 1
     facts_box = markup.box(frames[-1]["facts"], name="facts", width=340)

@@ -19,7 +19,7 @@ SIZINGS = ("trust", "expertise")
 REACH = 1.26 + 1.2j
 SMALLEST, LARGEST = 0.017, 0.16  # Diameters.
 DIAL = 1.09
-LETTER = 0.024  # About the width of one, in the units of places.
+LETTER = 0.027  # About the width of one, in the units of places.
 
 
 class Overview:
