@@ -1,4 +1,4 @@
-"""Initial trust from what users say of each other, and MoleTrust (Massa and Avesani)."""
+"""Initial trust from what users say of each other, and MoleTrust."""
 
 from typing import NamedTuple
 
