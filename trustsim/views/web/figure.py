@@ -106,7 +106,8 @@ class WebFigure:
 
 def web_with_slider(overview: Overview, width: int = 680) -> Any:
     """The web at each of its times. It needs no server."""
-    web, frames = overview.web, []
+    web = overview.web
+    frames: list[dict[str, Any]] = []
     shots = [(position, web.at(position)) for position in web.positions]
     pictures = [overview.picture(*shot) for shot in shots]
     drawn = WebFigure(pictures[-1], width, "web")
