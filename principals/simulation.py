@@ -59,6 +59,7 @@ class Simulation:
         kept = max(8, CACHED_TABLE_ROWS // len(stream.user_ids))
         self._principal = lru_cache(kept)(partial(Principal, self.community))
         self._answers = np.empty(len(stream), passes.ANSWER)
+        self._answered = 0
         self._start(size=0)
         self.community.position = 0
 
