@@ -6,8 +6,7 @@ from engines.arrays import Record, inlined, record
 
 ITEM_DAMPING = 3
 EARLY_ROOM = 1.5  # With n ratings the band is wider by this much over n + 1.
-GIVE = 0.001  # How far an edge of the band can yield to each admitted rater...
-CONCESSION = 0.01  # ...and how far it yields to each dissenter from the quorum on.
+CONCESSION = 0.01  # How far an edge of the band yields to each dissenter from the quorum on.
 CALMING = 0.25  # How much dissent an admitted rating cancels.
 
 ITEM = record(
@@ -27,7 +26,9 @@ def reset(item: Record) -> None:
 
 
 @inlined
-def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) -> None:
+def offer(
+    item: Record, rating: Record, cap: float, band: float, give: float, quorum: float
+) -> None:
     """Count the rating's residual towards the item's offset, or hold it back as dissent."""
     rating.counted = item.offset + min(max(rating.residual - item.offset, -cap), cap)
     moved = (item.total + rating.counted) / (item.count + 1 + ITEM_DAMPING)
@@ -45,7 +46,7 @@ def offer(item: Record, rating: Record, cap: float, band: float, quorum: float) 
     _tally(item, rating, 1)
     item.offset = min(max(item.total / (item.count + ITEM_DAMPING), item.low), item.high)
     if rating.admitted:
-        reach, give = band + EARLY_ROOM / (item.count + 1), 0.0 if rating.repeats else GIVE
+        reach, give = band + EARLY_ROOM / (item.count + 1), 0.0 if rating.repeats else give
         item.low = max(item.low - give, item.offset - reach)
         item.high = min(item.high + give, item.offset + reach)
 

@@ -24,6 +24,7 @@ class Rules(NamedTuple):
     mood: float = 0.0
     cap: float = np.inf  # The furthest from an item's offset that a rating counts.
     band: float = np.inf
+    give: float = 0.0
     quorum: float = 0.0  # 0 leaves it to the community's size.
 
 
@@ -113,7 +114,7 @@ def enter(
         user.count += 1
         user.mood += MOOD_RATE * (value - offset - _level(user, mean, rules.anchored) - user.mood)
         if heard:
-            offer(item, rating, rules.cap, rules.band, _quorum(world, rules))
+            offer(item, rating, rules.cap, rules.band, rules.give, _quorum(world, rules))
             world.total += rating.voted * value
             world.count += rating.voted
         rating.mean, rating.item_offset = _mean(world), item.offset
@@ -132,6 +133,7 @@ def recount(
     ratings: Records,
 ) -> None:
     """Offer each item its remaining ratings afresh, so that a band set by fakes goes too."""
+    quorum = _quorum(worlds[0], rules)
     for number in changed:
         reset(items[number])
         for slot in range(opinions.start[number], opinions.start[number] + opinions.length[number]):
@@ -139,7 +141,7 @@ def recount(
             if stands and not users[opinions.rater[slot]].dismissed:
                 rating = ratings[opinions.position[slot]]
                 rating.dissented = False
-                offer(items[number], rating, rules.cap, rules.band, _quorum(worlds[0], rules))
+                offer(items[number], rating, rules.cap, rules.band, rules.give, quorum)
 
 
 @kernel

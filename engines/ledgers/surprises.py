@@ -39,6 +39,9 @@ class GuardedSurprises(Surprises):
         band: float = Field(
             0.08, ge=0, description="How far a well-rated item may move, in fifths of the scale"
         )
+        give: float = Field(
+            0.001, ge=0, description="How far a band can yield to each rater that it admits"
+        )
         quorum: int | None = Field(
             None, ge=1, le=10**9, description="Dissenters that move a band. By default, 10% to 20%"
         )
@@ -48,5 +51,7 @@ class GuardedSurprises(Surprises):
     def setup(self) -> None:
         super().setup()
         self.rules = self.rules._replace(
-            band=self.settings.band, quorum=float(self.settings.quorum or 0)
+            band=self.settings.band,
+            give=self.settings.give,
+            quorum=float(self.settings.quorum or 0),
         )

@@ -21,7 +21,7 @@ class Snapshot(NamedTuple):
     def of(cls, log: Log, position: int) -> Self:
         events = log.standing(position)
         user, users = pd.factorize(log.user[events])
-        rating = log.level[events] * (log.scale.tick / log.scale.unit)
+        rating = log.level[events].astype(np.float64) * (log.scale.tick / log.scale.unit)
         return cls(user, pd.factorize(log.item[events])[0], rating, users)
 
     def profile_sizes(self) -> Ints:

@@ -21,6 +21,7 @@ from scenarios.measures.exposure import Measuring, Survey, compared
 from scenarios.scenario import Policies, Scenario, policies_named
 
 AXES = ("profile", "intent", "schedule", "filler")
+EVERY_PROFILE = tuple(sorted(PROFILES, key=lambda name: PROFILES[name] is placebo))
 HEAT_MAP = Chart(
     "tournament", "Worst shift, beside clean error", "shifts", "attack", "contender", "Attack",
     "Policy", kind="heat", colour="shift",
@@ -54,7 +55,7 @@ class Tournament(Scenario):
     parts: ClassVar[dict[str, type[BaseModel]]] = Scenario.parts | {"attack": Attack}
 
     policies: Policies = policies_named(*POLICIES)
-    profile: Several[str] = Field(tuple(PROFILES), min_length=1, description="Attack profiles")
+    profile: Several[str] = Field(EVERY_PROFILE, min_length=1, description="Attack profiles")
     intent: Several[str] = Field(("push",), min_length=1, description="push, nuke or both")
     schedule: Several[str] = Field(("burst",), min_length=1, description="burst, drip, sleeper")
     filler: Several[Share] = Field((1.0,), min_length=1, description="Shares or counts of items")

@@ -63,6 +63,12 @@ def test_past_the_quorum_each_account_buys_a_hundredth(stream, target, count, qu
     assert more - some == pytest.approx(0.3, abs=0.07)
 
 
+def test_without_give_mild_ratings_cannot_creep(stream, target):
+    ratings = stream.scale.snap(np.linspace(2, 4, 600) + np.resize([-0.3, 0, 0.3], 600))
+    crowd = (stream, target, strangers(600), ratings)
+    assert shift(*crowd, quorum=1000, give=0) < 0.2 < shift(*crowd, quorum=1000)
+
+
 def test_a_fifth_of_a_small_community_is_a_quorum():
     stream = SyntheticCommunity(users=40, items=30, ratings=900).stream()
     assert shift(stream, "1", strangers(8), 1) > -0.25
