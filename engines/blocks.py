@@ -22,7 +22,7 @@ from engines.arrays import (
 )
 from engines.log import NO_LEVEL, Opinions
 
-BLOCK_WEIGHTS = 2**16  # Few enough for a block's weights to stay in the processor's cache.
+BLOCK_WEIGHTS = 2**17  # Enough to repay a call from Python, and few enough to stay in cache.
 
 
 class Lesson(IntEnum):

@@ -24,20 +24,20 @@ class Tables:
         self.users = users
         self.one_pass = one_pass  # Whether each borrower makes a single pass over the log.
         self._tables: list[NDArray[Any]] = []
-        self._words: list[Ints] = []
+        self._bytes: list[Ints] = []
         self._lent = 0
 
     def zeros(self, dtype: np.dtype[Any]) -> NDArray[Any]:
         """For an engine's `setup`. It may write only to the rows of users that blocks name."""
         if self._lent == len(self._tables):
             self._tables.append(np.zeros(self.users, dtype))
-            self._words.append(self._tables[-1].view(np.uint32).reshape(self.users, -1))
+            self._bytes.append(self._tables[-1].view(np.uint8).reshape(self.users, -1))
         self._lent += 1
         return self._tables[self._lent - 1]
 
     def take_back(self, rows: Records, rater: Ints, pool: Ints) -> None:
-        for words in self._words:
-            _wipe(words, rows, rater, pool)
+        for table in self._bytes:
+            _wipe(table, rows, rater, pool)
         self._lent = 0
 
 
@@ -71,7 +71,9 @@ def _wipe(table: Ints, rows: Records, rater: Ints, pool: Ints) -> None:
     for row in rows:
         named += row.stop - row.start
     if named * FEW > len(table):
-        table.fill(0)
+        flat = table.reshape(table.size)
+        for index in range(len(flat)):  # Several times quicker than `fill`.
+            flat[index] = 0
         return
     for user in pool:
         table[user].fill(0)

@@ -16,7 +16,7 @@ from engines.risk.selection import ALL
 from engines.trust.engine import ColdStart
 
 STANDING = np.dtype(np.float64)
-PLACE = np.dtype(np.uint32)
+PLACE, PLACED = np.dtype(np.uint32), np.dtype(np.uint8)
 LARGE_COMMUNITY = 20_000  # Users. Above this, a tally for each overflows the processor's cache.
 
 
@@ -40,8 +40,9 @@ class Recommenders(RiskEngine):
     def setup(self) -> None:
         settings, tables = self.settings, self.seat.tables
         self.places: Ints | None = None
+        self.placed: Ints | None = None  # Small enough to look up for every rater.
         if tables.one_pass and tables.users > LARGE_COMMUNITY:
-            self.places = tables.zeros(PLACE)
+            self.places, self.placed = tables.zeros(PLACE), tables.zeros(PLACED)
         else:
             self._open_tables(tables.zeros)
         if settings.select == "knn":
@@ -53,12 +54,12 @@ class Recommenders(RiskEngine):
 
     def judge_pass(self, weighed: Weighed) -> Iterable[tuple[Records, Verdict]]:
         """In a large community, choose first, and then keep notes on the chosen alone."""
-        if self.places is None:
+        if self.places is None or self.placed is None:
             return super().judge_pass(weighed)
         chosen = [(block.rows, *self._select(block, weights)) for block, weights in weighed]
-        advisers = 1
+        advisers = 0
         for _, _, advice in chosen:
-            advisers = _give_places(advice, self.places, advisers)
+            advisers = _give_places(advice, self.places, self.placed, advisers)
         self._open_tables(partial(np.zeros, advisers))
         return [(rows, self._conclude(rows, *selected)) for rows, *selected in chosen]
 
@@ -86,8 +87,8 @@ class Recommenders(RiskEngine):
         settings, log, trust = self.settings, self.seat.log, self.trust
         scale, opinions = log.scale, log.opinions
         transposition.hear(
-            rows, rulings, advice, self.tally, self.places, trust.credits_later, scale.span_ticks,
-            opinions.rater, opinions.level, opinions.band, opinions.until,
+            rows, rulings, advice, self.tally, self.places, self.placed, trust.credits_later,
+            scale.span_ticks, opinions.rater, opinions.level, opinions.band, opinions.until,
         )  # fmt: skip
         bottom = scale.low if settings.clip == "both" else -np.inf
         _aggregate(
@@ -99,10 +100,10 @@ class Recommenders(RiskEngine):
 
 
 @brief_kernel
-def _give_places(advice: Records, places: Ints, next_place: int) -> int:
+def _give_places(advice: Records, places: Ints, placed: Ints, next_place: int) -> int:
     for one in advice:
-        if not places[one.user]:
-            places[one.user] = next_place
+        if not placed[one.user]:
+            places[one.user], placed[one.user] = next_place, 1
             next_place += 1
     return next_place
 

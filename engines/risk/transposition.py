@@ -33,6 +33,7 @@ def hear(
     advice: Records,
     tally: Ints | None,
     places: Ints | None,
+    placed: Ints | None,
     credits_later: bool,
     span: int,
     raters: Ints,
@@ -42,7 +43,7 @@ def hear(
 ) -> None:
     """Set each recommender's rating as `heard`, in levels: transposed if there is a tally.
 
-    If there are `places`, only the users who have one are tallied, in that row.
+    If there are `places`, only the users who are `placed` are tallied, each in its place.
     """
     sifted = np.empty(STRETCH, np.uint32)
     for index, row in enumerate(rows):
@@ -58,12 +59,12 @@ def hear(
         if tally is not None:
             for start in range(row.start, row.stop if learns else 0, STRETCH):
                 rater = raters[start : min(start + STRETCH, row.stop)]
-                found = np.uint32(len(rater))
-                if places is not None:
-                    found = np.uint32(0)
+                found = np.uint64(len(rater))
+                if placed is not None:
+                    found = np.uint64(0)
                     for at in range(len(rater)):
                         sifted[found] = at
-                        found = np.uint32(found + (places[rater[at]] != 0))
+                        found += placed[rater[at]]
                 for at in range(found):
                     slot = np.uint64(start + (at if places is None else sifted[at]))
                     if valid_at == 0 or untils[slot] >= valid_at:

@@ -13,8 +13,6 @@ from engines.profiles import PROFILE, look_up
 from engines.trust import co_ratings
 from engines.trust.engine import ColdStart, TrustEngine
 
-EARNED = np.dtype(np.float64)
-
 
 class ValueTrust(TrustEngine):
     class Settings(TrustEngine.Settings):
@@ -39,14 +37,15 @@ class ValueTrust(TrustEngine):
         self.cold_start = ColdStart.REPUTATION if settings.beta else ColdStart.UNCOVERED
         if seat.log.initial_trust:
             self.trusts_strangers, self.cold_start = True, ColdStart.WEIGHTED
-        self.earned = seat.tables.zeros(EARNED)
 
         # Values are counted in whole numbers, so that equal trust compares equal.
-        span = seat.log.scale.span_ticks
-        perfect = float(span) ** settings.sharpness
-        self.zoom = 1.0 if settings.sharpness == 1 else 2.0 ** (38 - math.ceil(math.log2(perfect)))
-        self.perfect = perfect * self.zoom
-        self.rule = (span, settings.sharpness, self.zoom, self.credits_later)
+        span, curve = seat.log.scale.span_ticks, None
+        self.perfect = float(span) ** settings.sharpness
+        if settings.sharpness != 1:
+            curve = (settings.sharpness, 2.0 ** (38 - math.ceil(math.log2(self.perfect))))
+            self.perfect *= curve[1]
+        self.rule = (span, curve, self.credits_later)
+        self.earned = seat.tables.zeros(np.dtype(np.float64 if curve else seat.log.sum_type))
         if settings.potential:
             self.shared = seat.tables.zeros(co_ratings.CO_RATINGS)
             self.profiles = seat.tables.zeros(PROFILE)
@@ -79,10 +78,9 @@ def _weigh(
     rows: Records,
     pool: Ints,
     size: int,
-    earned: Floats,
+    earned: Records,
     span: int,
-    sharpness: float,
-    zoom: float,
+    curve: tuple[float, float] | None,
     credits_later: bool,
     perfect: float,
     prior: float,
@@ -98,24 +96,20 @@ def _weigh(
     for row in rows:
         offset, own, valid_at, events = row.offset, row.level, row.valid_at, row.events
         trust = weights[offset : offset + row.last - row.first]
+        rater, level = raters[row.start : row.stop], levels[row.start :]
         learns = teaches(row, credits_later)
-        in_passing = learns and row.asks and weighs_raters  # One visit both reads and rewards.
-        if not in_passing:
-            users = pool[row.first : row.last]
+        if learns and row.asks and weighs_raters and valid_at == 0:
+            for index in range(len(rater)):  # The usual case: one visit both reads and rewards.
+                user, value = rater[index], _value(own, level[index], span, curve)
+                so_far = earned[user]
+                earned[user], trust[index] = so_far + value, so_far
+        else:
+            users, until = pool[row.first : row.last], untils[row.start :]
             for index in range(len(users)):
                 trust[index] = earned[users[index]]
-        if learns:
-            rater = raters[row.start : row.stop]
-            level, until = levels[row.start :], untils[row.start :]
-            for index in range(len(rater)):
-                user, value = rater[index], float(span - abs(own - level[index]))
-                so_far = earned[user]
-                if in_passing:
-                    trust[index] = so_far
-                if sharpness != 1:
-                    value = np.rint(value**sharpness * zoom)
+            for index in range(len(rater) * learns):
                 if valid_at == 0 or until[index] >= valid_at:
-                    earned[user] = so_far + value
+                    earned[rater[index]] += _value(own, level[index], span, curve)
         for index in range(len(trust)):
             above, below = prior + trust[index], float(events + prior_events)
             if extras is not None:
@@ -123,6 +117,14 @@ def _weigh(
                 below += extras[1, offset + index]
             trust[index] = above / (perfect * max(below, 1.0))
     return weights
+
+
+@kernel
+def _value(own: int, other: int, span: int, curve: tuple[float, float] | None) -> float:
+    """Eq. 2, in whole numbers. `curve` is the sharpness and a magnification."""
+    if curve is None:
+        return span - abs(own - other)
+    return float(np.rint(float(span - abs(own - other)) ** curve[0] * curve[1]))
 
 
 @kernel
