@@ -6,6 +6,7 @@ import math
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
@@ -13,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from engines.errors import InputError
 from principals.stream import Stream
 from scenarios.scenario import Scenario, Sweep
+from scenarios.sources import FILE_SETTINGS
 
 MOST_CELLS = 100_000
 
@@ -25,7 +27,11 @@ class Cell(NamedTuple):
     data: str | None  # Their checksum, or None if the worker generates them.
 
     def identity(self) -> str:
-        return _digest([self.scenario.model_dump(mode="json", exclude={"data"}), self.data])
+        """Changes with anything that could change the cell's results."""
+        settings = self.scenario.model_dump(mode="json", exclude={"data"})
+        files = [Path(settings[name]) for name in FILE_SETTINGS if settings.get(name)]
+        changed = [file.stat().st_mtime_ns for file in files if file.is_file()]
+        return _digest([settings, self.data, changed])
 
 
 class Grid:

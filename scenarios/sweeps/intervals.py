@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from scenarios.charts import Chart
 
 CONFIDENCE = 0.95
+ACRONYMS = {"mae", "rmse", "auc", "map", "ndcg"}
 
 
 def over_seeds(table: pd.DataFrame, labels: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
@@ -43,7 +44,7 @@ def interval_charts(
     charts = [
         Chart(
             name=measure.replace("_", "-"),
-            title=f"{in_words(measure)} by {in_words(x).lower()}",
+            title=f"{in_words(measure)} by {x.replace('_', ' ')}",
             table="intervals",
             x=x,
             y=measure,
@@ -61,4 +62,6 @@ def interval_charts(
 
 
 def in_words(column: str) -> str:
-    return column.replace("_", " ").capitalize()
+    words = [word.upper() if word in ACRONYMS else word for word in column.split("_")]
+    text = " ".join(words).replace("MAE all", "MAE over all events")
+    return text if len(text) == 1 else text[0].upper() + text[1:]

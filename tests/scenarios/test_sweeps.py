@@ -1,10 +1,14 @@
+import os
+
 import pandas as pd
 import pytest
 
 import trustsim
 from scenarios.measures.exposure import Survey
+from scenarios.scenario import Sweep
+from scenarios.sweeps.cells import Grid
 from scenarios.sweeps.intervals import over_seeds
-from tests.small import SMALL_ATTACK
+from tests.small import SMALL, SMALL_ATTACK
 
 GRID = {"size": [0.1, "20%"], "profile": ["average", "love-hate"]}
 
@@ -59,6 +63,14 @@ def test_an_interrupted_sweep_resumes(tmp_path, observed):
     repeated = trustsim.run(tmp_path / "sweep" / "scenario.toml")
     assert resumed.tables["sweep"].equals(repeated.tables["sweep"])
     assert trustsim.open_run(tmp_path / "sweep").tables["sweep"].equals(resumed.tables["sweep"])
+
+
+def test_a_sweep_does_not_resume_after_its_script_has_changed(tmp_path):
+    script = tmp_path / "mine.py"
+    script.write_text("import trustsim\nscenario = trustsim.load_scenario('replay')")
+    before = Grid(trustsim.load_scenario(script, **SMALL), Sweep(seeds=1)).signature()
+    os.utime(script, (0, 0))
+    assert Grid(trustsim.load_scenario(script, **SMALL), Sweep(seeds=1)).signature() != before
 
 
 def test_failed_cells_are_reported_beside_the_rest():
