@@ -10,11 +10,9 @@ from engines.policy import Policy
 from engines.risk.baseline import BaselineRisk
 from engines.risk.corrections import Corrections
 from engines.risk.recommenders import Recommenders
-from engines.trust.corated import CoRated
-from engines.trust.cosine import Cosine
 from engines.trust.nobody import NoTrust
-from engines.trust.pearson import Pearson
 from engines.trust.random import RandomTrust
+from engines.trust.similarity import CoRated, Cosine, Pearson
 from engines.trust.slope import SlopeTrust
 from engines.trust.value import ValueTrust
 

@@ -99,7 +99,9 @@ def announce(lab: Lab, plan: Plan) -> None:
 
 def finding(row: pd.Series, several: bool) -> str:
     def moved(measure: str) -> str:
-        return "(none to ask)" if math.isnan(row[measure]) else f"by {row[measure]:+.2f}"
+        if math.isnan(shift := row[measure]):
+            return "by an unknown amount"
+        return f"by {shift:+.2f}" if shift else "not at all"
 
     return (
         f"Under {row['policy']}, {row['attack'] if several else 'the attack'} moves veterans' "
