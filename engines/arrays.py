@@ -1,11 +1,11 @@
-"""Array types, and the ways in which kernels are compiled."""
+"""Array types, and a few operations on arrays."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from engines.kernels import kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -13,30 +13,18 @@ Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 Record = Any  # One element of `Records`. Kernels read its fields as attributes.
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _compiler(**options: Any) -> Callable[[Function], Function]:
-    compiler = numba.njit(cache=True, error_model="numpy", **options)
-    return cast(Callable[[Function], Function], compiler)
-
-
-kernel = _compiler(nogil=True)
-# For calls that are over sooner than the GIL could change hands.
-brief_kernel = _compiler()
-# For pieces of an inner loop, which would otherwise pay for counting references to arrays.
-inlined = _compiler(inline="always")
-
 
 @kernel
 def count_below(values: Ints, bound: int) -> int:
-    """`np.searchsorted`, with no branch to guess wrong, and far quicker to compile."""
+    """`np.searchsorted`, quick for a bound past the end, and far quicker to compile."""
     low, size = 0, len(values)
+    if size == 0 or values[size - 1] < bound:
+        return size
     while size > 1:
         half = size // 2
         low += half * (values[np.uint64(low + half - 1)] < bound)
         size -= half
-    return low + int(size > 0 and values[low] < bound)
+    return low + int(values[low] < bound)
 
 
 def record(**fields: Any) -> np.dtype[Any]:

@@ -8,18 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    Record,
-    Records,
-    brief_kernel,
-    count_below,
-    inlined,
-    kernel,
-    record,
-)
+from engines.arrays import Flags, Floats, Ints, Record, Records, count_below, record
+from engines.kernels import brief_kernel, inlined, kernel
 from engines.log import NO_LEVEL, Opinions
 
 BLOCK_WEIGHTS = 2**17  # Enough to repay a call from Python, and few enough to stay in cache.

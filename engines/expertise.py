@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, kernel
+from engines.arrays import Floats, Ints
 from engines.errors import InputError, unknown
+from engines.kernels import kernel
 from engines.log import Log
 
 SETTLED = 1e-10  # No value moves by more than this in the last round...

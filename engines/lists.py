@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from engines.arrays import Ints, brief_kernel, grown, ranges
+from engines.arrays import Ints, grown, ranges
+from engines.kernels import brief_kernel
 
 
 class Lists:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engines.arrays import Flags, Ints, Records, grown, kernel, record
+from engines.arrays import Flags, Ints, Records, grown, record
+from engines.kernels import kernel
 from engines.lists import Lists
 from engines.scale import BANDS, Scale
 

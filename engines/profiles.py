@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engines.arrays import Ints, Record, Records, inlined, record
+from engines.arrays import Ints, Record, Records, record
+from engines.kernels import inlined
 
 # What was last looked up about a user holds until that user's next event.
 PROFILE = record(mean=np.float64, count=np.int32, expires=np.int32)

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.arrays import Ints, Records, brief_kernel
+from engines.arrays import Ints, Records
+from engines.kernels import brief_kernel
 from engines.ledgers.ledger import Ledger
-from engines.log import Log, Opinions
+from engines.log import Log
 
-FEW = 8  # Under an eighth of the users, listing them is quicker than taking everyone.
+FEW = 8  # Under an eighth of the rows, wiping them one by one is quicker than wiping all.
 
 
 class Tables:
@@ -47,22 +48,6 @@ class Seat(NamedTuple):
     ledger: Ledger
     tables: Tables
     seed: int
-
-
-@brief_kernel
-def raters_of(items: Ints, opinions: Opinions, everyone: Ints) -> Ints:
-    """The items' raters, with repeats, if they are few. Otherwise `everyone`."""
-    total = 0
-    for item in items:
-        total += opinions.length[item]
-    if total * FEW > len(everyone):
-        return everyone
-    raters = np.empty(total, everyone.dtype)
-    for item in items:
-        for slot in range(opinions.start[item], opinions.start[item] + opinions.length[item]):
-            total -= 1
-            raters[total] = opinions.rater[slot]
-    return raters
 
 
 @brief_kernel

@@ -15,6 +15,7 @@ class Directory:
     def __init__(self, kind: str, ids: pd.Index) -> None:
         self.kind = kind
         self.ids: list[str] = ids.tolist()
+        self._ranks: Ints = np.zeros(0, np.int32)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -48,6 +49,10 @@ class Directory:
 
     def ranks(self) -> Ints:
         """Each id's place in order: numerical if all are integers, otherwise alphabetical."""
-        numerical = all(name.removeprefix("-").isdecimal() for name in self.ids)
-        keys = [(int(name) if numerical else 0, name) for name in self.ids]
-        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).astype(np.int32)
+        if len(self._ranks) < len(self.ids):
+            numerical = all(name.removeprefix("-").isdecimal() for name in self.ids)
+            keys = [(int(name) if numerical else 0, name) for name in self.ids]
+            self._ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).astype(
+                np.int32
+            )
+        return self._ranks

@@ -5,7 +5,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from engines.arrays import Flags, Ints, Records, brief_kernel, kernel
+from engines.arrays import Flags, Ints, Records
+from engines.kernels import brief_kernel, kernel
 from engines.log import NEVER, Histories
 from engines.risk.engine import Scope
 from engines.risk.selection import EDGE

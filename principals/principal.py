@@ -10,9 +10,10 @@ from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block
 from engines.errors import InputError
 from engines.log import NEVER
+from engines.pools import acquaintances
 from engines.risk.engine import RiskEngine, Scope, Verdict
 from engines.risk.selection import most_trusted
-from engines.seat import Seat, Tables, raters_of
+from engines.seat import Seat, Tables
 from engines.trust.engine import TrustEngine
 from principals.community import Community
 from principals.explanation import Explanation
@@ -185,14 +186,11 @@ class Principal:
             yield Block(rows[begin:end], pool, size)
 
     def _everyone(self) -> tuple[Ints, Ints]:
-        """The users who could have any weight, and positions by which they had joined."""
+        """The users who could have any weight, and when each joined."""
         log = self._seat.log
-        everyone, joined = log.arrivals(NEVER)
-        if not self._trust.trusts_strangers:
-            met = raters_of(log.history(self.number)["item"], log.opinions, everyone)
-            if len(met) < len(everyone):
-                return (pool := np.unique(met)), np.zeros(len(pool), np.int32)
-        return everyone, joined
+        return (
+            log.arrivals(NEVER) if self._trust.trusts_strangers else acquaintances(log, self.number)
+        )
 
     def _weigh(self, block: Block) -> Floats:
         weights = self._trust.weigh(block)

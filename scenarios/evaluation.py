@@ -12,7 +12,7 @@ from engines.policies import policy_named
 from engines.policy import Policy
 from engines.risk.engine import Reason
 from principals.passes import Questions
-from principals.simulation import Intervention, Simulation
+from principals.simulation import Simulation
 from principals.stream import Stream
 from scenarios.measures.accuracy import accuracy
 
@@ -60,13 +60,7 @@ def evaluate(train: Stream, test: Stream, policy: str | Policy = "trust", **sett
     )
 
 
-def trained(
-    train: Stream,
-    policy: str | Policy = "trust",
-    *,
-    interventions: tuple[Intervention, ...] = (),
-    **settings: Any,
-) -> Simulation:
+def trained(train: Stream, policy: str | Policy = "trust", **settings: Any) -> Simulation:
     """A simulation at the end of a snapshot of each user's last rating of each item.
 
     All evidence counts, whoever rated first, and equal weights go to the lower user id.
@@ -74,9 +68,10 @@ def trained(
     policy = policy_named(policy)
     if "evidence" in policy.fields and "evidence" not in policy.chosen:
         policy = policy.using(evidence="all")
-    replaced = train.pairs().duplicated(keep="last")
-    snapshot = train.take(~replaced) if replaced.any() else train
-    sim = Simulation(snapshot, policy, interventions=interventions, **settings).run()
+    sim = Simulation(train, policy, **settings).run()
+    if sim.community.log.rerated.any():
+        snapshot = train.take(~train.pairs().duplicated(keep="last"))
+        sim = Simulation(snapshot, policy, **settings).run()
     sim.community.ledger.refresh()
     sim.community.rank_by_id()
     return sim

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, grown, inlined
+from engines.arrays import Floats, Ints, grown
 from engines.errors import InputError
+from engines.kernels import inlined
 
 FIRST_PERIOD = 1000  # Events between editions at first, where the period is left to grow.
 MOST_VALUES = 250_000_000

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from pydantic import Field
 
 from engines import expertise
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block
+from engines.kernels import kernel
 from engines.ledgers.editions import FIRST_PERIOD, Editions, edition, require_room
 from engines.ledgers.ledger import Ledger
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Record, Records, inlined, kernel, record
+from engines.arrays import Floats, Ints, Record, Records, record
+from engines.kernels import inlined, kernel
 from engines.ledgers.admission import offer, reset, withdraw
 from engines.log import Opinions
 

@@ -5,8 +5,9 @@ from typing import cast
 import numpy as np
 from pydantic import Field
 
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block
+from engines.kernels import kernel
 from engines.ledgers.surprises import Surprises
 from engines.risk.engine import RiskEngine, Verdict
 from engines.risk.selection import nearest_recommenders

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from engines.arrays import Floats, Ints, Records, brief_kernel, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block
+from engines.kernels import brief_kernel, kernel
 from engines.profiles import PROFILE, look_up
 from engines.risk import selection, transposition
 from engines.risk.engine import Reason, RiskEngine, Scope, Verdict, Weighed

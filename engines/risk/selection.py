@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Record, Records, inlined, kernel, record
+from engines.arrays import Floats, Ints, Record, Records, record
 from engines.blocks import Block
+from engines.kernels import inlined, kernel
 from engines.log import NEVER
 from engines.risk.engine import ADVICE, RULING
 from engines.risk.strongest import desk, strongest

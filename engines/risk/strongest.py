@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, inlined, kernel
+from engines.arrays import Floats, Ints
+from engines.kernels import inlined, kernel
 
 WIDTH = 16  # Loops that the processor runs several values at a time like a multiple of this.
 STRETCH = 64  # Weights that are skipped together when none is a contender.

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import teaches
+from engines.kernels import kernel
 from engines.scale import BANDS, Scale
 
 STRETCH = 1024  # Raters sifted at a time.

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engines.arrays import Ints, Record, Records, inlined, record
+from engines.arrays import Ints, Record, Records, record
 from engines.blocks import Lesson
+from engines.kernels import inlined
 from engines.log import NO_LEVEL
 
 # x is the principal's level and y the other user's. Products are counted in whole grains.

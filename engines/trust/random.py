@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, inlined, kernel
+from engines.arrays import Floats, Ints
 from engines.blocks import Block
+from engines.kernels import inlined, kernel
 from engines.trust.engine import TrustEngine
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block
+from engines.kernels import kernel
 from engines.ledgers.editions import Editions, edition
 
 

@@ -4,8 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Record, Records, inlined, kernel
+from engines.arrays import Floats, Ints, Record, Records
 from engines.blocks import Block
+from engines.kernels import inlined, kernel
 from engines.profiles import PROFILE, look_up
 from engines.trust.co_ratings import CO_RATINGS, learn
 from engines.trust.engine import TrustEngine
@@ -36,8 +37,8 @@ class Similarity(TrustEngine):
     def weigh(self, block: Block) -> Floats:
         log, opinions = self.seat.log, self.seat.log.opinions
         said = (opinions.rater, opinions.level, opinions.replaced, opinions.until)
-        tables = (self.sums, self.profiles, *said, *log.histories)
-        return _weigh(block.rows, block.pool, block.size, *self.rule, *tables)
+        own = (*self.rule, self.sums, self.profiles, *said)
+        return _weigh(block.rows, block.pool, block.size, *own, *log.histories)
 
 
 class Pearson(Similarity):

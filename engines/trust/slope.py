@@ -4,8 +4,9 @@ from typing import cast
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Records, kernel, record
+from engines.arrays import Floats, Ints, Records, record
 from engines.blocks import Block, Lesson
+from engines.kernels import kernel
 from engines.ledgers.surprises import Surprises
 from engines.trust.engine import TrustEngine
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block
+from engines.kernels import kernel
 from engines.log import NEVER
 
 

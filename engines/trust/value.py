@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.blocks import Block, teaches
+from engines.kernels import kernel
 from engines.log import Histories, Opinions
 from engines.profiles import PROFILE, look_up
 from engines.trust import co_ratings

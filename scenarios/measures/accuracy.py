@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from engines.arrays import Floats, Ints, kernel
+from engines.arrays import Floats, Ints
+from engines.kernels import kernel
 
 MEASURES = ["coverage", "mae", "rmse", "mae_all", "rmse_all"]
 

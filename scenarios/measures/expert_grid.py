@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from engines.arrays import Floats, Ints, Records, kernel
+from engines.arrays import Floats, Ints, Records
 from engines.expertise import emphasised, knowledge, ratings_in
+from engines.kernels import kernel
 from engines.log import NEVER
 from principals import progress
 from principals.community import Community

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
+import gc
 import re
 import signal
 import sys
@@ -31,6 +32,7 @@ app.command("list")(listing)
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are cleared away.
+    gc.set_threshold(100_000)  # Or much of a short run goes on tracing the libraries' objects.
     try:
         app()
     except (InputError, OSError) as error:
