@@ -55,10 +55,10 @@ def answer(
     """Write the events' answers into `answers`, and return the questions'."""
     log = community.log
     order = np.argsort(questions.user.astype(np.int64) << 32 | questions.position, kind="stable")
-    asked = Questions(*(column[order].astype(np.int32) for column in questions))
-    counts = np.bincount(asked.user, minlength=log.user_capacity)
-    work = np.bincount(asked.user, log.opinions.length[asked.item], log.user_capacity)
-    counts += np.bincount(log.user[events.start : events.stop], minlength=log.user_capacity)
+    asked = Questions(*(column.astype(np.int32, copy=False).take(order) for column in questions))
+    counts, work = _workload(
+        log.user[events.start : events.stop], *asked[:2], log.opinions.length, log.user_capacity
+    )
     users = np.flatnonzero(counts)
     work = work[users] + counts[users] * _row_work(community) + _visits(users, log.histories)
 
@@ -70,10 +70,8 @@ def answer(
     replies = np.empty(len(order), ANSWER)
     task = f"Predicting with {community.policy.name}"
     for part, (positions, found) in _share_out(community, crew, task, _answer, shard, users, work):
-        is_event = positions >= 0
-        answers[positions[is_event]] = found[is_event]
         first = asked.user.searchsorted(np.int32(part.users[0]))
-        replies[order[first : first + len(part.questions.user)]] = found[~is_event]
+        _deliver(found, positions, answers, order[first:], replies)
     return replies
 
 
@@ -142,6 +140,33 @@ def _edges(community: Community, part: tuple[Ints, Ints, int]) -> Records:
 def _row_work(community: Community) -> int:
     weighs_everyone = Principal(community, 0).scope is Scope.EVERYONE
     return ROW_WORK + community.log.population * weighs_everyone
+
+
+@kernel
+def _workload(
+    raters: Ints, askers: Ints, items: Ints, length: Ints, users: int
+) -> tuple[Ints, Ints]:
+    """By user: how many answers it owes, and the visits that its questions take."""
+    counts, visits = np.zeros(users, np.int64), np.zeros(users, np.int64)
+    for user in raters:
+        counts[user] += 1
+    for question, user in enumerate(askers):
+        counts[user] += 1
+        visits[user] += length[items[question]]
+    return counts, visits
+
+
+@kernel
+def _deliver(
+    found: Records, positions: Ints, answers: Records, order: Ints, replies: Records
+) -> None:
+    question = 0
+    for index, position in enumerate(positions):
+        if position >= 0:
+            answers[position] = found[index]
+        else:
+            replies[order[question]] = found[index]
+            question += 1
 
 
 @kernel

@@ -75,11 +75,11 @@ def nearest_neighbours(
             for place in shortlist[:found]:
                 standing[pool[place]] = trust[place]
         if row.asks:
-            for slot in range(row.start, row.stop):
-                if standing[rater[slot]] and until[slot] >= row.valid_at:
-                    one = advice[chosen]
-                    one.slot, one.user, one.weight = slot, rater[slot], standing[rater[slot]]
-                    chosen += 1
+            valid_at = row.valid_at
+            for slot in range(np.uint64(row.start), np.uint64(row.stop)):
+                one, weight = advice[np.uint64(chosen)], standing[rater[slot]]
+                one.slot, one.user, one.weight = slot, rater[slot], weight
+                chosen += (weight != 0) & (valid_at == 0 or until[slot] >= valid_at)
         rulings[index].end = chosen
     for place in shortlist[:found]:
         standing[pool[place]] = 0
@@ -120,4 +120,4 @@ def _prepare(
             most_advice += min(limit, row.stop - row.start)
             longest = max(longest, row.last - row.first)
     shortlist, work = desk(longest)
-    return np.zeros(len(rows), RULING), np.empty(most_advice, ADVICE), shortlist, work
+    return np.zeros(len(rows), RULING), np.empty(most_advice + 1, ADVICE), shortlist, work
