@@ -26,9 +26,9 @@ def register(policy: Policy) -> Policy:
 
 
 def policy_named(policy: str | Policy, /, **settings: Any) -> Policy:
-    if isinstance(policy, str):
-        if policy not in POLICIES:
-            raise unknown("policy", policy, POLICIES)
+    if not isinstance(policy, Policy):
+        if str(policy) not in POLICIES:
+            raise unknown("policy", str(policy), POLICIES)
         policy = POLICIES[policy]
     return policy.using(**settings) if settings else policy
 

@@ -59,4 +59,6 @@ def _explained(error: ValidationError, kind: type[Settings]) -> InputError:
     if problem["type"] == "missing":
         return InputError(f"The setting {name!r} is missing.")
     reason = problem["msg"][0].lower() + problem["msg"][1:]
-    return InputError(f"Bad setting {name} = {problem['input']!r:.80}: {reason}.")
+    meaning = getattr(kind.model_fields.get(name), "description", None)
+    hint = f" ({name}: {meaning}.)" if meaning else ""
+    return InputError(f"Bad setting {name} = {problem['input']!r:.80}: {reason}.{hint}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import filterfalse
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -20,16 +21,13 @@ class Directory:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __contains__(self, name: object) -> bool:
-        return str(name) in self._numbers
-
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.ids)}
 
     def number(self, name: object) -> int:
         try:
-            return self._numbers[str(name)]
+            return self._numbers[self._spelt(name)]
         except KeyError:
             raise InputError(f"There is no {self.kind} {str(name)!r}.") from None
 
@@ -38,11 +36,21 @@ class Directory:
 
     def enter(self, names: Iterable[object]) -> Ints:
         """The ids' numbers, new ids getting the next ones."""
-        texts = list(map(str, np.asarray(names, dtype=object).tolist()))
+        texts = [
+            name if name in self._numbers else self._spelt(name)
+            for name in np.asarray(names, dtype=object).tolist()
+        ]
         for name in filterfalse(self._numbers.__contains__, texts):
             self._numbers[name] = len(self.ids)
             self.ids.append(name)
         return np.fromiter(map(self._numbers.__getitem__, texts), np.int32, len(texts))
+
+    def _spelt(self, name: object) -> str:
+        """As the reader would: 34, 34.0 and " 34" are all "34"."""
+        if (text := str(name)) in self._numbers:
+            return text
+        whole = isinstance(name, float | np.floating) and float(name).is_integer()
+        return text.removesuffix(".0") if whole else normalize("NFC", text.strip())
 
     def column(self, numbers: Ints) -> pd.api.extensions.ExtensionArray:
         return pd.array(self.ids, dtype="str").take(numbers)

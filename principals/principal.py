@@ -76,7 +76,9 @@ class Principal:
     def trusted(self, n: int = 10) -> dict[str, float]:
         """The n most trusted users, the most trusted first."""
         community = self.community
-        edges = Principal(community, self.number).edges(np.full(1, community.position, np.int32), n)
+        edges = Principal(community, self.number).edges(
+            np.full(1, community.position, np.int32), require_count("n", n)
+        )
         edges = edges[np.lexsort((community.log.seniority[edges["trustee"]], -edges["trust"]))]
         return {community.users.ids[edge["trustee"]]: float(edge["trust"]) for edge in edges}
 

@@ -1,6 +1,6 @@
 """The simulation: a stream of ratings flowing through a community of principals."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,7 +21,7 @@ from principals.explanation import Step
 from principals.passes import Questions
 from principals.principal import Principal
 from principals.stepping import take_step
-from principals.stream import MOST_EVENTS, Stream, require_on_scale
+from principals.stream import MOST_EVENTS, Stream, require_on_scale, require_streams
 from principals.times import Time, events_before
 
 if TYPE_CHECKING:
@@ -43,19 +43,20 @@ class Simulation:
         stream: Stream,
         policy: str | Policy = "trust",
         *,
-        interventions: Iterable[Intervention] = (),
+        interventions: Intervention | Iterable[Intervention] = (),
         seed: int = 0,
         threads: int | None = None,
         crew: Crew | None = None,
         **settings: Any,
     ) -> None:
-        if not isinstance(stream, Stream):
-            raise InputError("A simulation needs a stream: pass the ratings to read_ratings first.")
-        self.stream, self.seed = stream, seed
+        require_streams(stream)
+        if not isinstance(seed, int | np.integer):
+            raise InputError(f"A seed is a whole number, not {seed!r}.")
+        self.stream, self.seed = stream, int(seed)
         self.policy = policy_named(policy, **settings)
-        self.interventions = list(interventions)
+        self.interventions = [interventions] if callable(interventions) else list(interventions)
         self.crew = crew or Threads(threads)
-        self.community = Community(stream, self.policy, seed)
+        self.community = Community(stream, self.policy, self.seed)
         kept = max(8, CACHED_TABLE_ROWS // len(stream.user_ids))
         self._principal = lru_cache(kept)(partial(Principal, self.community))
         self._answers = np.empty(len(stream), passes.ANSWER)
@@ -66,6 +67,11 @@ class Simulation:
     def __repr__(self) -> str:
         data = self.stream.source.name
         return f"<Simulation of {self.policy.name!r} on {data} at position {self.position:,}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """SimPy processes cannot be copied, so a copy is run afresh to the same position."""
+        setup = {"interventions": self.interventions, "seed": self.seed}
+        return _rerun, (self.stream, self.policy, setup, self.position)
 
     @property
     def position(self) -> int:
@@ -213,7 +219,9 @@ class Simulation:
         self.clock = Clock(self.stream, self.community)
         self._answered = 0
         for intervention in self.interventions:
-            self.clock.env.process(intervention(self))
+            if not isinstance(process := intervention(self), Generator):
+                raise InputError("An intervention must wait for its time: yield sim.at(time).")
+            self.clock.env.process(process)
         self.clock.advance(**limit)
 
     def _advance(self, afresh: Intervention | None = None, /, **limit: int) -> None:
@@ -241,6 +249,10 @@ class Simulation:
         if 0 <= position < self.position:
             raise InputError(f"Position {position:,} has passed: seek goes back.")
         return self.seek(position)
+
+
+def _rerun(stream: Stream, policy: Policy, setup: dict[str, Any], position: int) -> Simulation:
+    return Simulation(stream, policy, **setup).seek(position)
 
 
 def _appending(time: int, columns: Any, fake: bool, sim: Simulation) -> Process:

@@ -125,6 +125,13 @@ class Stream:
         return digest.hexdigest()
 
 
+def require_streams(*given: object) -> None:
+    for value in given:
+        if not isinstance(value, Stream):
+            kind = type(value).__name__
+            raise InputError(f"A stream is needed, not a {kind}: pass it to read_ratings first.")
+
+
 def require_on_scale(ratings: Floats, scale: Scale) -> None:
     values = pd.unique(ratings)
     if not (held := scale.holds(values)).all():

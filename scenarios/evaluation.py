@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from engines.arrays import Floats, Ints
-from engines.errors import InputError
 from engines.policies import policy_named
 from engines.policy import Policy
 from engines.risk.engine import Reason
 from principals.passes import Questions
 from principals.simulation import Simulation
-from principals.stream import Stream
+from principals.stream import Stream, require_streams
 from scenarios.measures.accuracy import accuracy
 
 
@@ -39,8 +38,7 @@ class Score:
 
 def evaluate(train: Stream, test: Stream, policy: str | Policy = "trust", **settings: Any) -> Score:
     """Keywords are those of `Simulation`."""
-    if not (isinstance(train, Stream) and isinstance(test, Stream)):
-        raise InputError("evaluate needs two streams: pass the ratings to read_ratings first.")
+    require_streams(train, test)
     sim = trained(train, policy, **settings)
     users, items = numbered(sim, test)
     answers = sim.ask(Questions(users, items, np.full(len(test), sim.position)))

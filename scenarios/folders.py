@@ -1,6 +1,7 @@
 """Run folders: a result on disk."""
 
 import json
+import tomllib
 from collections.abc import Callable
 from dataclasses import asdict
 from os import PathLike
@@ -15,9 +16,11 @@ import pyarrow.parquet
 from engines.errors import InputError
 from principals.stream import Stream
 from scenarios.charts import Chart
+from scenarios.data.ratings import read_ratings
 from scenarios.files import drafting, require_free, write_csv
 from scenarios.loading import FORMAT, require_known_format, scenario_toml
 from scenarios.result import Result, labelled_events
+from scenarios.sources import anchored
 
 Reporter = Callable[[Result, Path], None]
 
@@ -82,6 +85,7 @@ def open_run(folder: str | PathLike[str]) -> Result:
             charts=[Chart(**chart) for chart in stored["charts"]],
             marks=[(position, label) for position, label in stored["marks"]],
             notes=stored["notes"],
+            stream=None if "data" in stored["settings"] else _stored_stream(folder),
             stored_predictions=pd.read_parquet(predictions) if predictions.exists() else None,
         )  # type: ignore[misc]
     except (OSError, KeyError, json.JSONDecodeError) as error:
@@ -116,6 +120,11 @@ def _write_predictions(result: Result, folder: Path) -> None:
         writer.close()
     elif result.stored_predictions is not None:
         result.stored_predictions.to_parquet(folder / "predictions.parquet")
+
+
+def _stored_stream(folder: Path) -> Stream:
+    settings = anchored(tomllib.loads((folder / "scenario.toml").read_text("utf-8")), folder)
+    return read_ratings(settings["data"], **settings["reading"])
 
 
 def _store(stream: Stream, folder: Path) -> dict[str, Any]:

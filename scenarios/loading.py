@@ -36,6 +36,8 @@ def load_scenario(source: str | PathLike[str] | Scenario, /, **settings: Any) ->
     if (path / "scenario.toml").is_file():
         path /= "scenario.toml"
     if path.suffix.lower() not in (".toml", ".py"):
+        if path.is_file():
+            raise InputError(f"{path} is no scenario. If it has ratings, give it as --data.")
         raise unknown("scenario", str(source), [*SCENARIOS, "a .toml file", "a .py script"])
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
@@ -77,11 +79,6 @@ def _from_toml(path: Path, changes: dict[str, Any]) -> Scenario:
         raise unknown("scenario", str(name), SCENARIOS)
     else:
         kind = SCENARIOS[name]
-    if "policies" in changes or "policy" in changes:
-        # The file's loose settings, such as k, are then for the new policies.
-        written.pop("policies", None)
-        written["policy"] = changes.get("policy", changes.get("policies"))
-        changes = {name: v for name, v in changes.items() if name not in ("policy", "policies")}
     return kind(**written).using(**changes)
 
 

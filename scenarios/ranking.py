@@ -7,7 +7,7 @@ from engines.policies import policy_named
 from engines.policy import Policy
 from engines.settings import pick
 from principals.simulation import Simulation
-from principals.stream import Stream
+from principals.stream import Stream, require_streams
 from scenarios.evaluation import numbered, trained
 from scenarios.measures.ranking import Ranking, Trial, judged, mean_over_users, trials_at
 
@@ -36,8 +36,7 @@ def evaluate_ranking(
 def examination(
     train: Stream, test: Stream, policy: Policy, ranking: Ranking, **settings: Any
 ) -> Examination:
-    if not (isinstance(train, Stream) and isinstance(test, Stream)):
-        raise InputError("Ranking needs two streams: pass the ratings to read_ratings first.")
+    require_streams(train, test)
     sim = trained(train, within(policy, ranking.area), **settings)
     trials, users = trials_at(sim, sim.position, *numbered(sim, test), ranking)
     if not trials:

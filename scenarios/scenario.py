@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import pandas as pd
-from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, PlainValidator, PrivateAttr
 
 from engines.errors import InputError, unknown
-from engines.policies import policy_named
+from engines.policies import POLICIES, policy_named
 from engines.policy import Policy
 from engines.settings import Settings, Several, listed
 from principals.crew import Crew
@@ -93,9 +93,12 @@ class Scenario(Settings):
     arrivals: Several[Arrival] = ()
     sweep: Sweep | None = Field(None, description="Run it over a grid of settings and seeds")
     script_file: FileName | None = Field(None, description="The Python file that defines it")
+    _loose: dict[str, Any] = PrivateAttr({})  # Policy settings that were given by bare name.
 
     def __init__(self, /, **values: Any) -> None:
-        super().__init__(**type(self)._routed(values))
+        own, loose = type(self)._routed(values)
+        super().__init__(**own)
+        self._loose = loose
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -120,7 +123,15 @@ class Scenario(Settings):
             kept["checksum"] = None
         if "data" in changes and not _is_synthetic(changes["data"]):
             kept["synthetic"] = None
-        return type(self)(**(kept | changes))
+        policies = listed(changes.get("policy", changes.get("policies", self.policies)))
+        known = {name for policy in policies for name in _policy(policy).fields}
+        loose = {name: value for name, value in self._loose.items() if name in known}
+        return type(self)(**(kept | loose | changes))
+
+    @property
+    def loose(self) -> dict[str, Any]:
+        """The policy settings that go to whichever policies it is given."""
+        return {name: value for name, value in self._loose.items() if value is not None}
 
     def community(self) -> SyntheticCommunity | None:
         """The synthetic community, if that is the data. By default it has the scenario's seed."""
@@ -133,6 +144,8 @@ class Scenario(Settings):
 
     def stream(self) -> Stream:
         if isinstance(self.data, Stream):
+            if self.reading != Reading():
+                raise InputError("A stream has been read already: give read_ratings those options.")
             stream = self.data
         elif (community := self.community()) and self.reading == Reading():
             stream = community.stream()
@@ -167,10 +180,11 @@ class Scenario(Settings):
         return anchored({"scenario": self.name} | settings, Path.cwd())
 
     @classmethod
-    def _routed(cls, values: dict[str, Any]) -> dict[str, Any]:
+    def _routed(cls, values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         if "policy" in values:
             values["policies"] = values.pop("policy")
         own = {name: value for name, value in values.items() if name in cls.model_fields}
+        loose = {}
         for name, value in values.items():
             if name in own:
                 continue
@@ -182,17 +196,20 @@ class Scenario(Settings):
                 raise unknown("setting", name, cls.model_fields)
             present = own.get(group, cls.model_fields[group].get_default())
             if group == "policies":
-                own[group] = cls._with_policy_setting(present, key, value)
+                own[group], loose[key] = cls._with_policy_setting(present, key, value), value
             elif isinstance(present, list | tuple):
                 own[group] = [_changed(group, part, key, value) for part in present]
             else:
                 own[group] = _changed(group, present, key, value)
-        return own
+        return own, loose
 
     @classmethod
     def _with_policy_setting(cls, present: Any, name: str, value: Any) -> list[Policy]:
         policies = [_policy(policy) for policy in listed(present)]
         if not any(name in policy.fields for policy in policies):
+            if any(name in policy.fields for policy in POLICIES.values()):
+                names = " or ".join(dict.fromkeys(policy.name for policy in policies))
+                raise InputError(f"{name!r} is a setting of other policies, but not of {names}.")
             tables = [cls.model_fields, *(policy.fields for policy in policies)]
             tables += [kind.model_fields for kind in cls.parts.values()]
             raise unknown("setting", name, {known for table in tables for known in table})

@@ -21,6 +21,7 @@ from scenarios.attacks.profiles import attack_profile
 from scenarios.charts import Chart
 from scenarios.cluster import crew_at
 from scenarios.data.description import describe
+from scenarios.data.labels import read_labels
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.data.trust import read_trust
@@ -82,6 +83,7 @@ __all__ = [
     "folds",
     "load_scenario",
     "open_run",
+    "read_labels",
     "read_ratings",
     "read_trust",
     "register",

@@ -5,7 +5,14 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_validator,
+)
 
 from engines.arrays import Ints
 from engines.errors import InputError, unknown
@@ -55,7 +62,7 @@ class Attack(Settings):
     schedule: Annotated[str, _among("schedule", SCHEDULES)] = "burst"
     at: Time = Field(0.5, description="When it starts")
     until: Time | None = Field(None, description="When a drip ends or a sleeper wakes")
-    size: Share = Field(0.05, ge=0, le=2, description="Fake users, as a share of genuine ones")
+    size: Share = Field(0.05, ge=0, le=2, description="Fake users, as a share such as 5%")
     profiles: int | None = Field(None, ge=0, description="Fake users, in place of `size`")
     filler: Share = Field(1.0, ge=0, description="Filler items: a share up to 1, or a count")
     targets: Several[str] = Field((), description="Item ids. By default they are drawn")
@@ -67,6 +74,13 @@ class Attack(Settings):
     popular: Share = Field(0.2, gt=0, le=1, description="The share of items that counts as popular")
     spread: float = Field(0.5, ge=0, description="Deviation of noise and user-shift, in units")
     shifted: Share = Field(0.5, ge=0, le=1, description="Profiles that target-shift affects")
+
+    @field_validator("filler", mode="before")
+    @classmethod
+    def _no_percentage_is_a_count(cls, filler: Any) -> Any:
+        if isinstance(filler, str) and "%" in filler and float(filler.replace("%", "")) > 100:
+            raise InputError(f"filler is at most 100% of the items, not {filler}.")
+        return filler
 
     def __call__(self, sim: Simulation) -> Process:
         if sum(isinstance(a, Attack) and a.name == self.name for a in sim.interventions) > 1:
@@ -144,19 +158,25 @@ class Plan:
     def _draw_targets(self) -> Ints:
         attack, known, scale = self.attack, self.known, self.stream.scale
         fewest, most = attack.target_ratings
-        middle = (scale.low + scale.high) / 2
+        in_band = (fewest <= known.counts) & (known.counts <= most)
         if attack.target_mean:
             low, high = attack.target_mean
             suits, mean = (low <= known.means) & (known.means <= high), f"from {low:g} to {high:g}"
         else:
-            suits = (middle - known.means) * self.direction > 0
-            mean = f"{'under' if self.direction > 0 else 'over'} {middle:g}"
-        pool = np.flatnonzero(suits & (fewest <= known.counts) & (known.counts <= most))
+            for divide in ((scale.low + scale.high) / 2, known.mean):
+                suits = (divide - known.means) * self.direction > 0
+                mean = f"{'under' if self.direction > 0 else 'over'} {divide:.3g}"
+                if (suits & in_band).sum() >= attack.target_count:
+                    break
+        pool = np.flatnonzero(suits & in_band)
         if len(pool) < attack.target_count:
+            distance = np.abs(known.counts - np.clip(known.counts, fewest, most))
+            nearest = self.item_ids[np.lexsort((distance, ~suits))[: attack.target_count]]
             raise InputError(
-                f"The attack needs {attack.target_count} targets, but only {len(pool)} items have "
-                f"{fewest:g} to {most:g} ratings and a mean {mean} when it starts. Name `targets`, "
-                "or change `target_count`, `target_ratings` or `target_mean`."
+                f"The attack needs {attack.target_count} targets with {fewest:g} to {most:g} "
+                f"ratings and a mean {mean} when it starts, and finds {len(pool)}. Change "
+                f"`target_ratings` or `target_mean`, or name the nearest: "
+                f"targets={','.join(nearest[:20])}"
             )
         rng = random_stream(self.seed, attack.name, "targets")
         return np.sort(rng.choice(pool, attack.target_count, replace=False))

@@ -100,7 +100,7 @@ def announce(lab: Lab, plan: Plan) -> None:
 def finding(row: pd.Series, several: bool) -> str:
     def moved(measure: str) -> str:
         if math.isnan(shift := row[measure]):
-            return "by an unknown amount"
+            return "by an unknown amount (there is none to ask)"
         return f"by {shift:+.2f}" if shift else "not at all"
 
     return (

@@ -13,8 +13,8 @@ from pydantic_core import to_jsonable_python
 
 from engines.errors import InputError
 from principals.stream import Stream
-from scenarios.scenario import Scenario, Sweep
-from scenarios.sources import FILE_SETTINGS
+from scenarios.scenario import SHAPE_THE_DATA, Scenario, Sweep
+from scenarios.sources import FILE_SETTINGS, anchored
 
 MOST_CELLS = 100_000
 
@@ -46,23 +46,38 @@ class Grid:
         count = len(self.seeds) * math.prod(map(len, self.values.values()))
         if not 0 < count <= MOST_CELLS:
             raise InputError(f"A sweep has 1 to {MOST_CELLS:,} cells, not {count:,}.")
+        for name, values in (self.values | {"seeds": self.seeds}).items():
+            if len(set(map(_label, values))) < len(values):
+                raise InputError(f"The values of {name} must differ, and have different names.")
         self.streams: dict[str, Stream] = {}
         self._checksums: dict[Hashable, str] = {}
         self.failures: Rows = []
         self.cells = list(self._cells())
         if not self.cells:
             raise InputError(self.failures[0]["error"])
-        first_cell = self.cells[0]
-        self.stream = self.streams.get(first_cell.data or "") or first_cell.scenario.stream()
+        self._data_varies = any(name.partition(".")[0] in SHAPE_THE_DATA for name in self.values)
+        cell = self.cells[0]
+        self.stream = (
+            self.streams.get(cell.data or "") or cell.scenario.stream()
+            if self._data_varies
+            else self.scenario.stream()
+        )
 
     def signature(self) -> str:
         return _digest([cell.identity() for cell in self.cells])
 
     def resolved(self) -> dict[str, Any]:
         """The settings that repeat the sweep."""
-        vary = to_jsonable_python(self.values, fallback=_label)
-        sweep = {"vary": vary, "seeds": list(self.seeds)}
-        return self.scenario.resolved(self.stream) | {"checksum": None, "sweep": sweep}
+        vary = {
+            name: [anchored({name: value}, Path.cwd())[name] for value in values]
+            for name, values in to_jsonable_python(self.values, fallback=_label).items()
+        }
+        seeds = len(self.seeds) if isinstance(self.seeds, range) else list(self.seeds)
+        settings = self.scenario.resolved(self.stream)
+        settings |= to_jsonable_python(self.scenario.loose)
+        if self._data_varies:
+            settings["checksum"] = None
+        return settings | {"sweep": {"vary": vary, "seeds": seeds}}
 
     def _cells(self) -> Iterator[Cell]:
         for *values, seed in product(*self.values.values(), self.seeds):

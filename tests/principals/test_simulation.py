@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -87,7 +90,9 @@ def test_the_web_of_trust(sim):
 def test_ids_are_text():
     sim = Simulation(Stream.of([1, "1", 2], [7, 8, 7], [1, 5, 2])).run()
     assert sim.principal(1) is sim.principal("1")
-    assert sim.predictions()["user"].tolist() == ["1", "1", "2"]
+    sim.append([2.0, " 1"], 8.0, 3)
+    assert sim.predictions()["user"].tolist() == ["1", "1", "2", "2", "1"]
+    assert sim.principal(2.0).ratings == {"7": 2, "8": 3}
     with pytest.raises(InputError, match="no user '3'"):
         sim.principal(3)
     with pytest.raises(InputError, match="no item '9'"):
@@ -113,6 +118,9 @@ def test_run_until_a_position_a_share_or_a_date(until):
         (lambda sim: sim.append(["a", "b"], ["a", "b", "c"], 1), "Cannot append"),
         (lambda sim: sim.run().web_of_trust(top=0), "from 1 up"),
         (lambda sim: Simulation(sim.stream, "trusty"), "Did you mean 'trust'"),
+        (lambda sim: Simulation(sim.stream, ["trust"]), "Unknown policy"),
+        (lambda sim: Simulation(sim.stream, seed=None), "seed"),
+        (lambda sim: Simulation(sim.stream, interventions=print), "yield"),
         (lambda sim: Simulation(sim.stream, k=0), "k = 0"),
         (lambda sim: Simulation(sim.stream, "pearson", beta=1), "'beta'"),
         (lambda sim: Simulation(sim.stream, threads=0), "threads"),
@@ -139,6 +147,14 @@ def test_appended_ratings_count_like_recorded_ones(frontier):
     assert frame["prediction"].equals(whole.predictions()["prediction"])
     assert veteran.trusted() == whole.principal("1").trusted()
     assert sim.genuine().sum() == len(stream)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda sim: pickle.loads(pickle.dumps(sim))])
+def test_a_copy_goes_its_own_way(sim, copied):
+    sim.run(until=5).append("ann", "d", 1)
+    other = copied(sim).run()
+    assert (len(sim.principal("ann").ratings), len(other.principal("ann").ratings)) == (2, 4)
+    assert other.predictions().equals(sim.run().predictions())
 
 
 def test_a_fork_keeps_earlier_interventions(sim):

@@ -28,6 +28,8 @@ def test_folds_and_splits_partition_the_stream():
     assert [(len(train), len(test)) for train, test in folds(stream, 3)] == [(80, 40)] * 3
     assert list(folds(stream, 3))[1][1].rating.tolist() == stream.rating[40:80].tolist()
     assert [len(part) for part in split(stream, "75%")] == [90, 30]
+    with pytest.raises(InputError, match="read_ratings"):
+        folds(stream.to_frame())
     with pytest.raises(InputError, match="nothing to train on"):
         split(stream, 0)
 

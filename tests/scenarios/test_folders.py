@@ -68,7 +68,8 @@ def test_the_attacked_stream_exports_with_labels(saved):
 
 def test_ratings_from_memory_are_stored_with_the_run(tmp_path):
     result = trustsim.run("replay", data=generated(0), out=tmp_path / "run")
-    (tmp_path / "run").rename(tmp_path / "moved")
+    trustsim.save(trustsim.open_run(tmp_path / "run"), tmp_path / "copy")
+    (tmp_path / "copy").rename(tmp_path / "moved")
     assert trustsim.run(tmp_path / "moved").timeline.equals(result.timeline)
 
 
@@ -78,6 +79,11 @@ def test_a_script_with_its_own_engine_runs_and_repeats(tmp_path, monkeypatch):
     result = trustsim.run(tmp_path / "mine.py", copies=2, out=tmp_path / "run", **SMALL)
     assert result.summary.loc[0, "copies"] == 2
     assert trustsim.run(tmp_path / "run").summary.equals(result.summary)
+
+
+def test_reading_options_are_refused_for_a_stream():
+    with pytest.raises(trustsim.InputError, match="read already"):
+        trustsim.run("replay", data=generated(0), scale=(0, 10, 1))
 
 
 def test_changed_data_is_noticed(tmp_path):

@@ -73,6 +73,26 @@ def test_a_sweep_does_not_resume_after_its_script_has_changed(tmp_path):
     assert Grid(trustsim.load_scenario(script, **SMALL), Sweep(seeds=1)).signature() != before
 
 
+def test_fixed_settings_reach_the_policies_that_vary(tmp_path):
+    grid = {"policy": ["random", "bias"]}
+    swept = trustsim.sweep("replay", grid, seeds=1, k=1, out=tmp_path / "sweep", **SMALL)
+    together = trustsim.run("replay", policies=grid["policy"], k=1, **SMALL).summary
+    for result in (swept, trustsim.run(tmp_path / "sweep")):
+        assert result.tables["sweep"]["mae"].tolist() == together["mae"].tolist()
+
+
+def test_a_sweeps_folder_knows_its_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (ratings := tmp_path / "r.csv").write_text("ann,a,1\nbob,a,2\n")
+    trustsim.sweep("replay", {"k": [1]}, seeds=1, data="r.csv", out="fixed")
+    trustsim.sweep("replay", {"data": ["r.csv"]}, seeds=1, out="varied")
+    monkeypatch.chdir("varied")
+    assert trustsim.run("scenario.toml", seed=7).tables["sweep"]["seed"].tolist() == [7]
+    ratings.write_text("ann,a,1\nbob,a,3\n")
+    with pytest.raises(trustsim.InputError, match="no longer has the ratings"):
+        trustsim.run(tmp_path / "fixed")
+
+
 def test_failed_cells_are_reported_beside_the_rest():
     def broken(fake):
         raise RuntimeError("a bug")
@@ -90,6 +110,7 @@ def test_failed_cells_are_reported_beside_the_rest():
         ({"k": range(1, 1000), "size": range(1000)}, "1 to 100,000 cells"),
         ({"sise": [0.1]}, "Did you mean 'size'"),
         ({"seed": [1, 2]}, "seeds"),
+        ({"size": [0.1, "10%"]}, "must differ"),
         ({"target_count": [999]}, "Every cell failed"),
     ],
 )

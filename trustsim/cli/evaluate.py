@@ -54,7 +54,10 @@ def evaluate(
         pairs = {split: splits.split(setup.stream(), split)}
     else:
         lines = setup.using(order=setup.reading.order or "file").stream()
-        pairs = {str(n): pair for n, pair in enumerate(splits.folds(lines, folds or 5), 1)}
+        pairs = {
+            str(n): pair
+            for n, pair in enumerate(splits.folds(lines, 5 if folds is None else folds), 1)
+        }
 
     rows = []
     with progress_bar():

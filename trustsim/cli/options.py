@@ -40,10 +40,14 @@ def settings_from(assignments: Iterable[str] | None, **options: Any) -> dict[str
     Values stay text, for the settings' own types to read, unless they are TOML arrays or tables.
     """
     settings = {name: value for name, value in options.items() if value not in (None, [])}
+    assigned = set()
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not (name and equals):
             raise InputError(f"Expected KEY=VALUE, such as k=5, not {assignment!r}.")
+        if name in assigned:
+            raise InputError(f"{name} is given twice.")
+        assigned.add(name)
         if value.startswith(("[", "{")):
             try:
                 value = tomllib.loads(f"value = {value}")["value"]

@@ -147,7 +147,8 @@ def test_a_second_attack_changes_no_draw_of_the_first():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"target_ratings": (90, 99)}, "only 0 items have 90 to 99 ratings"),
+        ({"target_ratings": (90, 99)}, "90 to 99 ratings.*finds 0.*targets=\\d+,\\d+$"),
+        ({"filler": "200%"}, "at most 100%"),
         ({"targets": "nowhere"}, "no item 'nowhere'"),
         ({"filler": 31}, "30 items"),
         ({"profiles": 10**9}, "limits"),
