@@ -28,7 +28,11 @@ def main():
     mae = (frame["prediction"] - frame["rating"]).abs().mean()
     print(f"Replayed in {wall:.0f} s ({cpu:.0f} CPU s), peak {peak:.2f} GB, MAE {mae:.4f}")
     del frame
+    interrupt(stream)
 
+
+def interrupt(stream):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     for delay in (1, 20):  # While indexing, and while predicting.
         main_thread = threading.main_thread().ident
         threading.Timer(delay, signal.pthread_kill, (main_thread, signal.SIGINT)).start()
