@@ -36,14 +36,12 @@ class Directory:
 
     def enter(self, names: Iterable[object]) -> Ints:
         """The ids' numbers, new ids getting the next ones."""
-        texts = [
-            name if name in self._numbers else self._spelt(name)
-            for name in np.asarray(names, dtype=object).tolist()
-        ]
+        places, distinct = pd.factorize(np.asarray(names, dtype=object))
+        texts = [name if name in self._numbers else self._spelt(name) for name in distinct.tolist()]
         for name in filterfalse(self._numbers.__contains__, texts):
             self._numbers[name] = len(self.ids)
             self.ids.append(name)
-        return np.fromiter(map(self._numbers.__getitem__, texts), np.int32, len(texts))
+        return np.fromiter(map(self._numbers.__getitem__, texts), np.int32, len(texts))[places]
 
     def _spelt(self, name: object) -> str:
         """As the reader would: 34, 34.0 and " 34" are all "34"."""

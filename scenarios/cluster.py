@@ -1,8 +1,11 @@
 """A Dask cluster as a crew."""
 
+import ctypes
 import pickle
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from uuid import uuid4
 from warnings import catch_warnings
@@ -11,6 +14,7 @@ from engines.errors import InputError
 from principals.crew import Crew, Part, Result, Shared, Threads
 
 PATIENCE = 10  # Seconds to wait for the scheduler, and then for a first worker.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # From malloc.h.
 
 
 @contextmanager
@@ -65,4 +69,14 @@ class Cluster:
 
 def _do(job: Callable[[Shared, Part], Result], shared: Shared, part: bytes) -> Result:
     """Parts travel as bytes, since Dask would rebuild the tuples and lists in its arguments."""
+    _reuse_freed_memory()
     return job(shared, pickle.loads(part))
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc return memory at once, so every block would fault its pages in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**26)
+        libc.mallopt(M_MMAP_THRESHOLD, 2**25)

@@ -21,7 +21,9 @@ DATA = ("ml-100k", "ciaodvd", "ml-1m-retimed")
 def replay_cost(policy, name):
     stream = trustsim.read_ratings(name)
     replay(stream.take(slice(len(stream) // 50)), policy)  # Loads the kernels.
-    seconds = min(timed(replay, stream, policy) for _ in range(1 if len(stream) > 200_000 else 3))
+    if len(stream) <= 200_000:  # Peak memory would be that of the process that started this one.
+        return f"{min(timed(replay, stream, policy) for _ in range(3)):.2f} s"
+    seconds = timed(replay, stream, policy)
     return f"{seconds:.2f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB"
 
 
