@@ -58,4 +58,5 @@ class Policy:
     def using(self, **settings: Any) -> Self:
         """This policy with some settings changed."""
         parts = (self.trust, self.risk, self.ledger)
-        return type(self)(self.name, *parts, summary=self.summary, **(self.chosen | settings))
+        changed = type(self)(self.name, *parts, summary=self.summary, **(self.chosen | settings))
+        return changed.labelled(self.label)

@@ -81,6 +81,11 @@ class Scale:
     def ratings(self, levels: ArrayLike) -> Floats:
         return self.low + np.asarray(levels, dtype=np.float64) * self.tick
 
+    def written(self, levels: ArrayLike) -> Floats:
+        """The ratings of whole levels as they were given, without the error of the round trip."""
+        ratings = self.ratings(levels)
+        return self.snap(ratings if self.step else ratings.round(int(-math.log10(2 * self.tick))))
+
     def holds(self, ratings: ArrayLike) -> Flags:
         """Which ratings lie on the scale."""
         values = np.asarray(ratings, dtype=np.float64)

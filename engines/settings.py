@@ -1,9 +1,9 @@
 """Typed settings. One definition serves keywords, TOML, the command line and error messages."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from engines.errors import InputError, unknown
 
@@ -30,6 +30,23 @@ def _percentage(value: Any) -> Any:
     return value
 
 
+def _percentage_of_all(value: Any) -> Any:
+    if (share := _percentage(value)) is not value and share > 1:
+        raise ValueError("a share is at most 100%")
+    return share
+
+
+def among(kind: str, known: Collection[str]) -> AfterValidator:
+    """For a setting that is one of these names."""
+
+    def check(name: str) -> str:
+        if name not in known:
+            raise unknown(kind, name, known)
+        return name
+
+    return AfterValidator(check)
+
+
 def listed(value: Any) -> Any:
     """Several values, from a sequence, from text with commas or from a single one."""
     if isinstance(value, str):
@@ -41,6 +58,7 @@ def listed(value: Any) -> Any:
 Kind = TypeVar("Kind", bound=Settings)
 One = TypeVar("One")
 Share = Annotated[float, BeforeValidator(_percentage)]  # 0.05 or "5%".
+ShareOrCount = Annotated[float, BeforeValidator(_percentage_of_all)]  # A count if over 1.
 Several = Annotated[tuple[One, ...], BeforeValidator(listed)]
 
 
@@ -58,7 +76,8 @@ def _explained(error: ValidationError, kind: type[Settings]) -> InputError:
         return unknown("setting", name, kind.model_fields)
     if problem["type"] == "missing":
         return InputError(f"The setting {name!r} is missing.")
-    reason = problem["msg"][0].lower() + problem["msg"][1:]
+    message = problem["msg"].removeprefix("Value error, ")
+    reason = message[0].lower() + message[1:]
     meaning = getattr(kind.model_fields.get(name), "description", None)
     hint = f" ({name}: {meaning}.)" if meaning else ""
     return InputError(f"Bad setting {name} = {problem['input']!r:.80}: {reason}.{hint}")

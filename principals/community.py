@@ -25,17 +25,16 @@ class Community:
         self.log = Log(stream.scale)
         self.log.areas = self._areas
         self._enrolled = (0, 0)
-        self.enrol()
+        self._widen_log()
         self.log.expect(stream.user, stream.item)
         self.ledger = self.policy.ledger(self.log, self.policy.ledger_settings)
+        self.ledger.extend()
 
     def enrol(self) -> None:
-        """Give the log room for ids that have been entered since it was last told."""
-        known, counts = self._enrolled[0], (len(self.users), len(self.items))
-        if counts != self._enrolled:
-            keys = pd.util.hash_array(np.array(self.users.ids[known:], dtype=object))
-            self.log.enrol(np.concatenate([self.log.key[:known], keys]), len(self.items))
-            self._enrolled = counts
+        """Give the log and the ledger room for ids that have been entered since they were told."""
+        if self._enrolled != (len(self.users), len(self.items)):
+            self._widen_log()
+            self.ledger.extend()
 
     def append(self, users: Ints, items: Ints, levels: Ints) -> None:
         self.log.append(users, items, levels)
@@ -49,3 +48,9 @@ class Community:
         """The item's title, or else its id."""
         name = self.items.ids[item]
         return self.titles.get(name, name)
+
+    def _widen_log(self) -> None:
+        known = self._enrolled[0]
+        keys = pd.util.hash_array(np.array(self.users.ids[known:], dtype=object))
+        self.log.enrol(np.concatenate([self.log.key[:known], keys]), len(self.items))
+        self._enrolled = (len(self.users), len(self.items))

@@ -41,7 +41,7 @@ class Directory:
         for name in filterfalse(self._numbers.__contains__, texts):
             self._numbers[name] = len(self.ids)
             self.ids.append(name)
-        return np.fromiter(map(self._numbers.__getitem__, texts), np.int32, len(texts))[places]
+        return np.array([self._numbers[name] for name in texts], np.int32).take(places)
 
     def _spelt(self, name: object) -> str:
         """As the reader would: 34, 34.0 and " 34" are all "34"."""

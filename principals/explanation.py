@@ -54,7 +54,7 @@ class Explanation:
         advice = advice[ruling["begin"] : ruling["end"]]
         advice = advice[np.lexsort((log.seniority[advice["user"]], -np.abs(advice["weight"])))]
         contributions = advice["weight"] * advice["opinion"] / ruling["norm"]
-        ratings = log.scale.ratings(log.opinions.level[advice["slot"]])
+        ratings = log.scale.written(log.opinions.level[advice["slot"]])
         users = [ids[number] for number in advice["user"].tolist()]
         figures = (ratings, advice["heard"], advice["weight"], contributions)
         parts = tuple(map(Part, users, *(column.tolist() for column in figures)))

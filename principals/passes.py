@@ -197,12 +197,10 @@ def file_answers(
             positions[filed] = -1 if row.question >= 0 else row.position
             used = advice[ruling.begin : ruling.begin if ruling.reason else ruling.end]
             answer.prediction, answer.reason = ruling.prediction, ruling.reason
-            answer.opinions, answer.fake_share = len(used), 0
-            if len(fake):
-                faked = whole = 0.0
-                for one in used:
-                    whole += abs(one.weight)
-                    faked += abs(one.weight) * fake[one.user]
-                answer.fake_share = faked / whole if faked else 0
+            faked = whole = 0.0
+            for one in used:
+                whole += abs(one.weight)
+                faked += abs(one.weight) * fake[one.user]
+            answer.opinions, answer.fake_share = len(used), faked / whole if faked else 0
             filed += 1
     return filed

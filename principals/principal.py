@@ -66,7 +66,7 @@ class Principal:
         log, ids = self.community.log, self.community.items.ids
         history = log.history(self.number)
         history = history[history["position"] < self.community.position]
-        ratings = log.scale.ratings(history["level"]).tolist()
+        ratings = log.scale.written(history["level"]).tolist()
         return {ids[item]: rating for item, rating in zip(history["item"], ratings, strict=True)}
 
     def trust_in(self, user: object) -> float:

@@ -171,7 +171,7 @@ class Simulation:
         rating, timestamp = self.stream.rating[past].copy(), self.stream.timestamp[past].copy()
         if not genuine.all():
             latest = np.maximum(np.cumsum(genuine) - 1, 0)
-            appended = log.scale.snap(log.scale.ratings(log.level[past]))
+            appended = log.scale.written(log.level[past])
             rating = np.where(genuine, self.stream.rating[latest], appended)
             timestamp = self.stream.timestamp[latest]
         columns = {

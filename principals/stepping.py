@@ -29,6 +29,6 @@ def take_step(principal: Principal, position: int, timestamp: float) -> tuple[St
     changed = changed[np.argsort((before - after)[changed], kind="stable")]
     ids = [community.users.ids[user] for user in raters[changed].tolist()]
     learnt = tuple(map(TrustChange, ids, before[changed].tolist(), after[changed].tolist()))
-    rating = float(log.scale.snap(log.scale.ratings(log.level[position])))
+    rating = float(log.scale.written(log.level[position]))
     event = (position, explanation.user, explanation.item, rating, timestamp)
     return Step(*event, explanation, learnt), answer[0]

@@ -124,6 +124,12 @@ class Stream:
             digest.update(column.astype("<f8").data)
         return digest.hexdigest()
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for streams that give equal results: the same events, scale and areas."""
+        content = (self.checksum, self.scale, list(self.areas.items()))
+        return hashlib.sha256(repr(content).encode()).hexdigest()
+
 
 def require_streams(*given: object) -> None:
     for value in given:

@@ -46,7 +46,7 @@ class Lab:
 
     def remembered(self, what: Hashable, compute: Callable[[], Value]) -> Value:
         """`compute()`, unless a run of the same sweep has done so. `what` must say all it needs."""
-        key = (self.stream.checksum, self.seed, self.windows, repr(self._always), what)
+        key = (self.stream.fingerprint, self.seed, self.windows, repr(self._always), what)
         if key not in self._memory:
             self._memory[key] = compute()
         return self._memory[key]  # type: ignore[no-any-return]

@@ -49,4 +49,4 @@ def within(policy: Policy, area: str | None) -> Policy:
     """The policy hearing the area's experts, if it hears experts and has no area of its own."""
     if area is None or policy.settings.get("area", area) is not None:
         return policy
-    return policy.using(area=area).labelled(policy.label)
+    return policy.using(area=area)

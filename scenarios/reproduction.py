@@ -10,10 +10,9 @@ from engines.errors import InputError
 from principals import progress
 from principals.stream import Stream
 from scenarios.evaluation import Score, evaluate, trained
-from scenarios.splits import folds
+from scenarios.splits import folds, is_u_data
 
 METHODS = ("trust", "pearson", "corated")
-U_DATA = "00b8003f176f130a8d199633a88cbcefbac5dfe0a1c837a59e40bee62c43a37e"  # Its checksum.
 ALICE, BOB = "1", "10"
 
 # As published. MAE, then coverage in percent, for each of the methods.
@@ -57,7 +56,7 @@ EXAMPLE_MAE = {
 
 def reproduce(lines: Stream) -> dict[str, pd.DataFrame]:
     """`lines` is MovieLens 100K in file order."""
-    if lines.checksum != U_DATA:
+    if not is_u_data(lines):
         raise InputError(
             f"The paper used MovieLens 100K's u.data, and {lines.source.name} is not it."
         )

@@ -16,6 +16,7 @@ from engines.settings import Settings, Several, listed
 from principals.crew import Crew
 from principals.simulation import Intervention
 from principals.stream import Stream
+from scenarios.data.datasets import SYNTHETIC, dataset_named
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.lab import Lab, Memory
@@ -121,7 +122,7 @@ class Scenario(Settings):
         kept = dict(self)
         if SHAPE_THE_DATA & {name.partition(".")[0] for name in changes}:
             kept["checksum"] = None
-        if "data" in changes and not _is_synthetic(changes["data"]):
+        if "data" in changes and dataset_named(changes["data"]) is not SYNTHETIC:
             kept["synthetic"] = None
         policies = listed(changes.get("policy", changes.get("policies", self.policies)))
         known = {name for policy in policies for name in _policy(policy).fields}
@@ -135,7 +136,7 @@ class Scenario(Settings):
 
     def community(self) -> SyntheticCommunity | None:
         """The synthetic community, if that is the data. By default it has the scenario's seed."""
-        if not _is_synthetic(self.data):
+        if dataset_named(self.data) is not SYNTHETIC:
             if self.synthetic:
                 raise InputError("The `synthetic` settings apply only to the synthetic data.")
             return None
@@ -147,10 +148,10 @@ class Scenario(Settings):
             if self.reading != Reading():
                 raise InputError("A stream has been read already: give read_ratings those options.")
             stream = self.data
-        elif (community := self.community()) and self.reading == Reading():
-            stream = community.stream()
         else:
-            stream = read_ratings(self.data, seed=self.seed, **dict(self.reading))
+            stream = read_ratings(
+                self.community() or self.data, seed=self.seed, **dict(self.reading)
+            )
         if self.checksum not in (None, stream.checksum):
             raise InputError(
                 f"{stream.source.name} no longer has the ratings that this scenario was run on. "
@@ -214,10 +215,6 @@ class Scenario(Settings):
             tables += [kind.model_fields for kind in cls.parts.values()]
             raise unknown("setting", name, {known for table in tables for known in table})
         return [p.using(**{name: value}) if name in p.fields else p for p in policies]
-
-
-def _is_synthetic(data: object) -> bool:
-    return isinstance(data, str) and data.strip().lower() == "synthetic"
 
 
 def _changed(group: str, part: Any, name: str, value: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A scenario's data, as settings."""
 
+import os
 from collections.abc import Mapping
-from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,16 +12,24 @@ from engines.settings import Settings, Several
 from principals.clock import Phase, Process
 from principals.simulation import Simulation
 from principals.times import Time
+from scenarios.data.datasets import dataset_named
 
 FILE_SETTINGS = ("script_file", "data", "items", "statements")
 
 
 def as_text(value: Any) -> Any:
-    return fspath(value) if isinstance(value, PathLike) else value
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _as_numbers(scale: Any) -> Any:
     return (scale.low, scale.high, scale.step) if isinstance(scale, Scale) else scale
+
+
+def _blanks(columns: Any) -> Any:
+    """TOML has no None, so a role or column that is left out is stored as empty text."""
+    if isinstance(columns, Mapping):
+        return {role: "" if at is None else at for role, at in columns.items()}
+    return [role or "" for role in columns] if isinstance(columns, list | tuple) else columns
 
 
 FileName = Annotated[str, BeforeValidator(as_text)]
@@ -30,7 +38,9 @@ FileName = Annotated[str, BeforeValidator(as_text)]
 class Reading(Settings):
     """The options of `read_ratings`."""
 
-    columns: dict[str, int | str] | str | list[str] | None = None
+    columns: Annotated[dict[str, int | str] | str | list[str] | None, BeforeValidator(_blanks)] = (
+        None
+    )
     scale: Annotated[Several[float] | None, BeforeValidator(_as_numbers)] = None
     encoding: str = "utf-8"
     order: str | None = None
@@ -51,14 +61,14 @@ class Arrival(Settings):
 
 
 def anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """The settings, with the names of files that are found from this folder made absolute."""
+    """The settings, with the names of files and folders that are found from here made absolute."""
 
     def anchor(name: str, value: Any) -> Any:
         if name == "reading" and isinstance(value, Mapping):
             return anchored(value, folder)
-        if name in FILE_SETTINGS and isinstance(value, str) and value != "synthetic":
+        if name in FILE_SETTINGS and isinstance(value, str) and not dataset_named(value):
             path = folder / Path(value).expanduser()
-            return str(path.resolve()) if path.is_file() else value
+            return str(path.resolve()) if value and os.path.exists(path) else value  # noqa: PTH110
         return value
 
     return {name: anchor(name, value) for name, value in settings.items()}

@@ -41,12 +41,16 @@ def run_twins(
         before = lab.remembered((which, survey.key), lambda s=survey: s.observe(twin()))  # type: ignore[misc]
         tables.append(compared(before, survey.observe(attacked)).assign(attack=name))
     exposure = pd.concat(tables, ignore_index=True)
-    if (exposure["users_asked"] < exposure["users"]).any():
-        lab.note(f"Shift and infiltration are sampled: {measuring.sample:,} users a cohort.")
-    if 0 < measuring.hit_sample < exposure["users"].max():
-        lab.note(f"Hit ratio is sampled: {measuring.hit_sample:,} users a cohort.")
+    note_sampling(lab, exposure, measuring)
     clean_accuracy = lab.remembered(which, lambda: lab.accuracy(twin()))
     return Twins(attacked, clean, clean_accuracy, exposure)
+
+
+def note_sampling(lab: Lab, exposure: pd.DataFrame, measuring: Measuring) -> None:
+    samples = {"Shift and infiltration are": measuring.sample, "Hit ratio is": measuring.hit_sample}
+    for measures, sample in samples.items():
+        if 0 < sample < exposure["users"].max():
+            lab.note(f"{measures} sampled: {sample:,} users a cohort.")
 
 
 def headline(exposure: pd.DataFrame) -> dict[str, float]:

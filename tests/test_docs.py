@@ -20,7 +20,7 @@ from trustsim.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+WITH_EXAMPLES = [page for page in PAGES if re.search(r"```(python|sh)\n", page.read_text("utf-8"))]
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def registries_restored():
         registry.update(entries)
 
 
-@each_page
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 @pytest.mark.usefixtures("registries_restored")
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -55,7 +55,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 assert ended.value.code == 0, line
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target

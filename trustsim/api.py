@@ -18,7 +18,7 @@ from principals.stream import Stream
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.fake_user import FakeUser
 from scenarios.attacks.profiles import attack_profile
-from scenarios.charts import Chart
+from scenarios.charts import Chart, accuracy_charts, over_time
 from scenarios.cluster import crew_at
 from scenarios.data.description import describe
 from scenarios.data.labels import read_labels
@@ -33,10 +33,12 @@ from scenarios.folders import open_run
 from scenarios.initial_trust import EigenTrust, MoleTrust, StatedTrust, shuffled
 from scenarios.lab import Lab
 from scenarios.loading import load_scenario
+from scenarios.measures.exposure import Measuring
 from scenarios.ranking import evaluate_ranking
 from scenarios.result import Result
 from scenarios.scenario import Scenario
 from scenarios.splits import folds, split
+from scenarios.twins import run_twins
 from trustsim.running import run, save, sweep
 from trustsim.views.figures import save_figures
 from trustsim.views.notebook import show_in_notebooks
@@ -57,6 +59,7 @@ __all__ = [
     "InputError",
     "Lab",
     "Ledger",
+    "Measuring",
     "MoleTrust",
     "Phase",
     "Policy",
@@ -73,6 +76,7 @@ __all__ = [
     "Stream",
     "SyntheticCommunity",
     "TrustEngine",
+    "accuracy_charts",
     "attack_profile",
     "crew_at",
     "describe",
@@ -83,12 +87,14 @@ __all__ = [
     "folds",
     "load_scenario",
     "open_run",
+    "over_time",
     "read_labels",
     "read_ratings",
     "read_trust",
     "register",
     "reporting_to",
     "run",
+    "run_twins",
     "save",
     "save_figures",
     "save_web",

@@ -27,7 +27,7 @@ class Ledger:
         """Create the ledger's state."""
 
     def extend(self) -> None:
-        """Take in the events that the log has just gained."""
+        """Take in the events, users and items that the log has just gained, if any."""
 
     def refresh(self) -> None:
         """Do periodic work, and stamp the result with the log's size."""

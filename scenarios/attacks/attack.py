@@ -1,23 +1,21 @@
 """An attack: its settings, the plan that follows from them, and the process that carries it out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     PlainSerializer,
     PlainValidator,
-    field_validator,
 )
 
 from engines.arrays import Ints
 from engines.errors import InputError, unknown
 from engines.seeds import random_stream
-from engines.settings import Settings, Several, Share, listed
+from engines.settings import Settings, Several, Share, ShareOrCount, among, listed
 from principals.clock import Process
 from principals.simulation import Simulation
 from principals.stream import Stream
@@ -31,15 +29,6 @@ from scenarios.attacks.segments import draw_favourites
 
 MOST_FAKE_RATINGS = 50_000_000
 MOST_PROFILES = 200_000
-
-
-def _among(kind: str, known: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in known:
-            raise unknown(kind, name, known)
-        return name
-
-    return AfterValidator(check)
 
 
 def _profile(value: Any) -> Any:
@@ -58,13 +47,13 @@ class Attack(Settings):
     name: str = Field("fake", min_length=1, description="Its users are name-1, name-2, ...")
     profile: ProfileChoice = average
     intent: Literal["push", "nuke"] = "push"
-    disguises: Several[Annotated[str, _among("disguise", DISGUISES)]] = ()
-    schedule: Annotated[str, _among("schedule", SCHEDULES)] = "burst"
+    disguises: Several[Annotated[str, among("disguise", DISGUISES)]] = ()
+    schedule: Annotated[str, among("schedule", SCHEDULES)] = "burst"
     at: Time = Field(0.5, description="When it starts")
     until: Time | None = Field(None, description="When a drip ends or a sleeper wakes")
     size: Share = Field(0.05, ge=0, le=2, description="Fake users, as a share such as 5%")
     profiles: int | None = Field(None, ge=0, description="Fake users, in place of `size`")
-    filler: Share = Field(1.0, ge=0, description="Filler items: a share up to 1, or a count")
+    filler: ShareOrCount = Field(1.0, ge=0, description="Filler items: a share up to 1, or a count")
     targets: Several[str] = Field((), description="Item ids. By default they are drawn")
     target_count: int = Field(5, ge=1, le=1000)
     target_ratings: Band = Field((10, 40), description="How many ratings a drawn target has")
@@ -75,12 +64,9 @@ class Attack(Settings):
     spread: float = Field(0.5, ge=0, description="Deviation of noise and user-shift, in units")
     shifted: Share = Field(0.5, ge=0, le=1, description="Profiles that target-shift affects")
 
-    @field_validator("filler", mode="before")
-    @classmethod
-    def _no_percentage_is_a_count(cls, filler: Any) -> Any:
-        if isinstance(filler, str) and "%" in filler and float(filler.replace("%", "")) > 100:
-            raise InputError(f"filler is at most 100% of the items, not {filler}.")
-        return filler
+    def model_post_init(self, _: Any) -> None:
+        if self.profiles is not None and self.size != Attack.model_fields["size"].default:
+            raise InputError("`size` and `profiles` both say how many fakes there are: give one.")
 
     def __call__(self, sim: Simulation) -> Process:
         if sum(isinstance(a, Attack) and a.name == self.name for a in sim.interventions) > 1:

@@ -22,6 +22,10 @@ class FakeUser:
     def __init__(self, sim: Simulation, plan: "Plan", index: int) -> None:
         self.sim, self.plan, self.attack, self.known = sim, plan, plan.attack, plan.known
         self.index, self.id = index, plan.ids[index]
+        [self._number] = sim.community.users.enter([self.id])
+        sim.community.enrol()
+        if sim.community.log.joined[self._number] < sim.position:
+            raise InputError(f"There is a user {self.id!r} already: give the attack another name.")
         self.aim: float | Floats = plan.aim  # What it will give the targets.
         self.rng = random_stream(sim.seed, self.attack.name, "profile", index)
         self.scale = self.known.scale
@@ -55,11 +59,9 @@ class FakeUser:
 
     def predictions(self, items: Ints) -> Floats:
         """What the running system predicts for this user now. NaN where it cannot."""
-        [user] = self.sim.community.users.enter([self.id])
-        self.sim.community.enrol()
         now = np.full(len(items), self.sim.position)
         return np.asarray(
-            self.sim.ask(Questions(np.full_like(now, user), items, now))["prediction"]
+            self.sim.ask(Questions(np.full_like(now, self._number), items, now))["prediction"]
         )
 
     def _claim(self, items: Ints) -> Ints:

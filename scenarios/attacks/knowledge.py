@@ -33,8 +33,8 @@ class Knowledge:
         self.by_popularity: Ints = np.argsort(-self.counts, kind="stable")
         self._insights: dict[object, Any] = {}
 
-    def once(self, study: Callable[..., Insight], *terms: Any) -> Insight:
-        """`study(self, *terms)`, worked out for the first fake user and kept for the others."""
+    def once(self, study: Callable[["Knowledge"], Insight]) -> Insight:
+        """`study(self)`, worked out for the first fake user and kept for the others."""
         if study not in self._insights:
-            self._insights[study] = study(self, *terms)
+            self._insights[study] = study(self)
         return self._insights[study]  # type: ignore[no-any-return]

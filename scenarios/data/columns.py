@@ -62,7 +62,7 @@ class Layout:
             return replace(self, placed=positions, names=self._only(positions))
         if not all(isinstance(at, str | Integral | None) for at in columns.values()):
             raise InputError(f"columns= maps each role to a name or a position, unlike {columns}.")
-        chosen = {self._role(name): at for name, at in columns.items()}
+        chosen = {self._role(name): None if at == "" else at for name, at in columns.items()}
         named = {role: (plain(at),) for role, at in chosen.items() if isinstance(at, str)}
         placed = {role: int(at) for role, at in chosen.items() if not isinstance(at, str | None)}
         names = {role: self.names[role] for role in self.names if chosen.get(role, "") is not None}
@@ -140,8 +140,8 @@ class Layout:
             raise InputError(f"{subject} has no {' or '.join(missing)} column.{self.remedy}")
 
 
-def _name_or_position(text: str) -> str | int | None:
-    return int(text) if text.isdecimal() else text or None
+def _name_or_position(text: str) -> str | int:
+    return int(text) if text.isdecimal() else text
 
 
 def _shown(cells: Sequence[str]) -> str:

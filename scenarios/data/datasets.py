@@ -30,10 +30,11 @@ def _movielens(name: str, description: str, ratings: str, sha256: str) -> Datase
     return Dataset(name, description, GROUPLENS, ratings, sha256=sha256)
 
 
+SYNTHETIC = Dataset("synthetic", "A generated community that resembles MovieLens 100K", "")
 DATASETS = {
     dataset.name: dataset
     for dataset in (
-        Dataset("synthetic", "A generated community that resembles MovieLens 100K", ""),
+        SYNTHETIC,
         _movielens(
             "ml-100k",
             "100,000 film ratings, with titles and genres",
@@ -102,11 +103,15 @@ DATASETS = {
 }
 
 
+def dataset_named(source: object) -> Dataset | None:
+    return DATASETS.get(source.strip().lower()) if isinstance(source, str) else None
+
+
 def locate(source: TableSource, part: str) -> tuple[TableSource, Dataset | None]:
     """The table that `source` means, and its data set. `part` is ratings, trust or labels."""
     if not isinstance(source, str | os.PathLike):
         return source, None
-    if isinstance(source, str) and (dataset := DATASETS.get(source.strip().lower())):
+    if dataset := dataset_named(source):
         if not (file := getattr(dataset, part)):
             raise InputError(f"The data set {dataset.name} has no {part} file.")
         return _find(dataset, file), dataset

@@ -71,7 +71,7 @@ def read_items(source: TableSource, *, encoding: str | None = None) -> Items:
     )
 
 
-def item_file_beside(ratings: TableSource) -> File | None:
+def item_file_beside(ratings: object) -> File | None:
     """The item file that MovieLens keeps with this ratings file."""
     if isinstance(ratings, File) and ratings.name in BESIDE:
         return _sibling(ratings, BESIDE[ratings.name])

@@ -14,9 +14,10 @@ from engines.scale import Scale
 from engines.seeds import random_stream
 from principals.stream import Source, Stream
 from scenarios.data.columns import ITEM, RATING, TIME, USER, Columns, Layout
-from scenarios.data.datasets import locate
+from scenarios.data.datasets import SYNTHETIC, dataset_named, locate
 from scenarios.data.formats import File, TableSource, read_table
 from scenarios.data.items import item_file_beside, read_items
+from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.data.times import read_times
 
 RATINGS = Layout(
@@ -29,7 +30,7 @@ ORDERS = ("time", "file", "shuffle")
 
 
 def read_ratings(
-    source: TableSource,
+    source: TableSource | SyntheticCommunity,
     *,
     columns: Columns | None = None,
     scale: Scale | Sequence[float] | None = None,
@@ -39,7 +40,7 @@ def read_ratings(
     seed: int = 0,
     items: TableSource | None = None,
 ) -> Stream:
-    """Read a file, a MovieLens zip, a data set's name or a DataFrame as a stream.
+    """Read a file, a MovieLens zip, a data set's name, a DataFrame or a community as a stream.
 
     columns: each column's role in order ("user,item,_,rating"), or a mapping from role to
         header name or position, counted from 0.
@@ -52,12 +53,12 @@ def read_ratings(
     """
     if order not in (None, *ORDERS):
         raise unknown("order", str(order), ORDERS)
-    if isinstance(source, str) and source.strip().lower() == "synthetic":
-        from scenarios.data.synthetic import SyntheticCommunity
-
+    if dataset_named(source) is SYNTHETIC:
+        source = SyntheticCommunity(seed=seed)
+    if isinstance(source, SyntheticCommunity):
         if scale is not None or columns is not None or order == "shuffle":
             raise InputError("The synthetic community takes no scale=, columns= or shuffle.")
-        stream = SyntheticCommunity(seed=seed).stream()
+        stream = source.stream()
     else:
         source, dataset = locate(source, "ratings")
         layout = RATINGS.given(dataset.columns if dataset and columns is None else columns)

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from engines.arrays import Floats, Ints
-from engines.errors import InputError, unknown
+from engines.errors import InputError
 from engines.log import Log
-from engines.settings import Settings, Share
+from engines.settings import Settings, Share, ShareOrCount, among
 from principals.clock import Phase, Process
 from principals.simulation import Simulation
 from principals.times import Time, events_before
@@ -26,15 +26,7 @@ DETECTORS: dict[str, Callable[[Snapshot], Floats]] = {
     "item-window": item_window,
 }
 MOST_SCANS = 1000  # Each reads the whole log.
-
-
-def _known(method: str) -> str:
-    if method not in DETECTORS:
-        raise unknown("detector", method, DETECTORS)
-    return method
-
-
-Method = Annotated[str, AfterValidator(_known)]
+Method = Annotated[str, among("detector", DETECTORS)]
 
 
 class Watch(Settings):
@@ -42,7 +34,9 @@ class Watch(Settings):
 
     response: Literal["alert", "quarantine"] = Field("alert", description="To a flagged user")
     trained: Time = Field(0.4, description="When detectors take their thresholds")
-    period: Share = Field(0.03, gt=0, description="Between scans: a share under 1, or events")
+    period: ShareOrCount = Field(
+        0.03, gt=0, description="Between scans: a share up to 1, or events"
+    )
     suspects: Share = Field(
         0.01, ge=0, lt=1, description="The share of users over a threshold when it is taken"
     )
@@ -56,7 +50,7 @@ class Detector(Watch):
 
     def __call__(self, sim: Simulation) -> Process:
         events, start = len(sim.stream), events_before(self.trained, sim.stream)
-        period = max(1, round(self.period * events if self.period < 1 else self.period))
+        period = max(1, round(self.period * events if self.period <= 1 else self.period))
         if (scans := (events - start) // period) > MOST_SCANS:
             raise InputError(
                 f"period = {self.period:g} makes {scans:,} scans, and the limit is "

@@ -46,6 +46,9 @@ class Feedback(Scenario):
     def script(self, lab: Lab) -> str:
         if (truth := self.community()) is None:
             raise InputError("feedback needs true tastes, which only the synthetic data has.")
+        rated = {item for arrival in self.arrivals for item in arrival.ratings}
+        if strange := rated.difference(lab.stream.item_ids):
+            raise InputError(f"feedback has no true tastes for the new item {min(strange)!r}.")
         plans = [Plan(attack, lab.stream, self.seed) for attack in self.attacks]
         for plan in plans:
             announce(lab, plan)

@@ -13,7 +13,7 @@ from principals.simulation import Intervention, Simulation
 from principals.times import Time, events_before
 from scenarios.attacks.attack import Attack, Plan
 from scenarios.charts import Chart
-from scenarios.data.datasets import DATASETS
+from scenarios.data.datasets import dataset_named
 from scenarios.data.trust import TrustStatements, read_statements
 from scenarios.initial_trust import (
     EigenTrust,
@@ -30,7 +30,7 @@ from scenarios.measures.growth import by_profile_size, item_means, profile_sizes
 from scenarios.scenario import Scenario
 from scenarios.scripts.attack import announce
 from scenarios.sources import FileName
-from scenarios.twins import headline
+from scenarios.twins import headline, note_sampling
 
 COLD = 5  # A user with fewer ratings than this is cold.
 SHIFT_ALONE = Measuring(checkpoints=1, hit_sample=0, trust_edges=False)
@@ -74,7 +74,7 @@ class InitialTrust(Scenario):
     def model_post_init(self, _: Any) -> None:
         for policy in self.policies:
             require_initial_trust(policy)
-        dataset = DATASETS.get(self.data.strip().lower()) if isinstance(self.data, str) else None
+        dataset = dataset_named(self.data)
         if source := self.statements or (dataset and dataset.trust and dataset.name):
             reading = self.reading
             self._said = read_statements(source, None, reading.encoding, reading.dayfirst)
@@ -160,8 +160,7 @@ class InitialTrust(Scenario):
     def shifts(self, lab: Lab, start: Start, clean: Simulation, survey: Survey) -> dict[str, float]:
         attacked = lab.simulate(start.policy, self.attack, *start.sources)
         exposure = compared(survey.observe(clean), survey.observe(attacked, predicting=False))
-        if (exposure["users_asked"] < exposure["users"]).any():
-            lab.note(f"Shift is sampled: {SHIFT_ALONE.sample:,} users a cohort.")
+        note_sampling(lab, exposure, SHIFT_ALONE)
         measures = headline(exposure)
         return {name: measures[name] for name in SHIFTS}
 

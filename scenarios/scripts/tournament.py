@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, PlainSerializer
 from engines.errors import InputError
 from engines.policies import POLICIES
 from engines.policy import Policy
-from engines.settings import Several, Share
+from engines.settings import Several, ShareOrCount
 from principals import progress
 from scenarios.attacks.attack import Attack, Plan
 from scenarios.attacks.placebo import placebo
@@ -19,6 +19,7 @@ from scenarios.charts import Chart
 from scenarios.lab import Accuracy, Lab
 from scenarios.measures.exposure import Measuring, Survey, compared
 from scenarios.scenario import Policies, Scenario, policies_named
+from scenarios.twins import note_sampling
 
 AXES = ("profile", "intent", "schedule", "filler")
 EVERY_PROFILE = tuple(sorted(PROFILES, key=lambda name: PROFILES[name] is placebo))
@@ -58,7 +59,9 @@ class Tournament(Scenario):
     profile: Several[str] = Field(EVERY_PROFILE, min_length=1, description="Attack profiles")
     intent: Several[str] = Field(("push",), min_length=1, description="push, nuke or both")
     schedule: Several[str] = Field(("burst",), min_length=1, description="burst, drip, sleeper")
-    filler: Several[Share] = Field((1.0,), min_length=1, description="Shares or counts of items")
+    filler: Several[ShareOrCount] = Field(
+        (1.0,), min_length=1, description="Shares or counts of items"
+    )
     attack: SharedAttack = Attack()
     checkpoints: int = Field(10, ge=1, le=1000, description="After the one at injection")
     sample: int = Field(100, ge=1, description="Users asked in each cohort")
@@ -96,10 +99,11 @@ class Tournament(Scenario):
         clean = {p.label: lab.remembered(repr(p), partial(_clean, lab, p)) for p in self.policies}
         for name in sorted(clean, key=lambda name: clean[name][1]["mae_all"]):
             _rank(lab, name, clean[name], harmful)
-        if (lab.result.tables["exposure"]["users"] > self.sample).any():
-            lab.note(f"Shift is sampled: {self.sample:,} users a cohort.")
+        note_sampling(lab, lab.result.tables["exposure"], measuring)
         lab.plot(HEAT_MAP, ERRORS)
-        return finding(lab.result.summary, self.tolerance * lab.stream.scale.unit)
+        best, sentence = finding(lab.result.summary, self.tolerance * lab.stream.scale.unit)
+        lab.keep(lab.simulate(next(p for p in self.policies if p.label == best)), "clean")
+        return sentence
 
 
 def _play(lab: Lab, policy: Policy, attack: Attack, survey: Survey) -> pd.DataFrame:
@@ -125,15 +129,16 @@ def _rank(lab: Lab, policy: str, clean: Accuracy, harmful: list[str]) -> None:
     lab.summarise(policy=policy, worst_shift=harm, **overall)
 
 
-def finding(summary: pd.DataFrame, tolerance: float) -> str:
-    """The summary has the most accurate policy first."""
+def finding(summary: pd.DataFrame, tolerance: float) -> tuple[str, str]:
+    """The policy to deploy, and why. The summary has the most accurate policy first."""
 
     def account(row: pd.Series) -> str:
         return f"MAE {row['mae_all']:.3f}, worst shift {row['worst_shift']:.2f}"
 
     sharpest, safe = summary.iloc[0], summary[summary["worst_shift"] <= tolerance]
     if summary["worst_shift"].isna().all():
-        return f"No attack was measured. The most accurate policy is {sharpest['policy']}."
+        name = sharpest["policy"]
+        return name, f"No attack was measured. The most accurate policy is {name}."
     if len(safe):
         best = safe.iloc[0]
         advice = (
@@ -146,6 +151,6 @@ def finding(summary: pd.DataFrame, tolerance: float) -> str:
             f"No policy kept every attack within {tolerance:.3g}. "
             f"The least moved is {best['policy']} ({account(best)})."
         )
-    if best["policy"] == sharpest["policy"]:
-        return advice
-    return f"{advice} If nobody attacks, {sharpest['policy']} is best ({account(sharpest)})."
+    if best["policy"] != sharpest["policy"]:
+        advice += f" If nobody attacks, {sharpest['policy']} is best ({account(sharpest)})."
+    return best["policy"], advice

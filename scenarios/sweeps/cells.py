@@ -24,7 +24,7 @@ Rows = list[dict[str, Any]]
 class Cell(NamedTuple):
     labels: dict[str, Any]  # Its grid values and its seed.
     scenario: Scenario  # Without its ratings, which travel once for all cells.
-    data: str | None  # Their checksum, or None if the worker generates them.
+    data: str | None  # Their fingerprint, or None if the worker generates them.
 
     def identity(self) -> str:
         """Changes with anything that could change the cell's results."""
@@ -50,7 +50,7 @@ class Grid:
             if len(set(map(_label, values))) < len(values):
                 raise InputError(f"The values of {name} must differ, and have different names.")
         self.streams: dict[str, Stream] = {}
-        self._checksums: dict[Hashable, str] = {}
+        self._fingerprints: dict[Hashable, str] = {}
         self.failures: Rows = []
         self.cells = list(self._cells())
         if not self.cells:
@@ -85,23 +85,24 @@ class Grid:
             labels = {name: _label(value) for name, value in settings.items()} | {"seed": seed}
             try:
                 scenario = self.scenario.using(**settings, seed=seed)
-                data = self._checksum_of(scenario)
+                data = self._fingerprint_of(scenario)
             except InputError as error:
                 self.failures.append(labels | {"error": str(error)})
                 continue
             yield Cell(labels, scenario.model_copy(update={"data": ""}) if data else scenario, data)
 
-    def _checksum_of(self, scenario: Scenario) -> str | None:
+    def _fingerprint_of(self, scenario: Scenario) -> str | None:
         """Read the cell's ratings here, since a worker may not have the file."""
         if scenario.community() and not scenario.reading.items:
             return None
         source = scenario.data if isinstance(scenario.data, str) else id(scenario.data)
-        if (key := (source, repr(scenario.reading), scenario.seed)) not in self._checksums:
+        if (
+            key := (source, repr((scenario.reading, scenario.synthetic)), scenario.seed)
+        ) not in self._fingerprints:
             stream = scenario.stream()
-            checksum = _digest([stream.checksum, str(stream.scale), sorted(stream.areas.items())])
-            self._checksums[key] = checksum
-            self.streams.setdefault(checksum, stream)
-        return self._checksums[key]
+            self._fingerprints[key] = stream.fingerprint
+            self.streams.setdefault(stream.fingerprint, stream)
+        return self._fingerprints[key]
 
 
 def _label(value: Any) -> Any:

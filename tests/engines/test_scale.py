@@ -31,3 +31,8 @@ def test_snapping_rounds_to_the_grid_and_clips():
 def test_impossible_scales_are_refused(ends):
     with pytest.raises(InputError):
         Scale(*ends)
+
+
+def test_continuous_ratings_come_back_as_they_were_given():
+    scale, ratings = Scale(-10, 10), (np.arange(-10_000, 10_001) / 1000).tolist()
+    assert scale.written(scale.levels(ratings)).tolist() == ratings

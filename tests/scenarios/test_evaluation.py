@@ -1,8 +1,9 @@
+import pandas as pd
 import pytest
 
 from scenarios.reproduction import reproduce
 from tests.streams import generated, stream_of
-from trustsim import InputError, evaluate, folds, read_ratings, split
+from trustsim import POLICIES, InputError, evaluate, folds, read_ratings, split
 
 
 def test_training_is_a_snapshot_in_which_later_ratings_count():
@@ -23,10 +24,27 @@ def test_unknown_users_and_items_are_uncovered_and_counted():
     assert sum(score.uncovered.values()) == 3
 
 
+@pytest.mark.parametrize("policy", POLICIES)
+def test_many_unknown_items_change_no_other_prediction(policy):
+    train = stream_of("ann a 4, bob a 4, bob b 2")
+    strange = stream_of(", ".join(["ann b 3", *(f"ann new{n} 3" for n in range(50_000))]))
+    alone = evaluate(train, stream_of("ann b 3, ann new0 3"), policy).predictions
+    expected = [alone[0], *[alone[1]] * 50_000]
+    assert evaluate(train, strange, policy).predictions == pytest.approx(expected, nan_ok=True)
+
+
 def test_folds_and_splits_partition_the_stream():
     stream = generated(0)
-    assert [(len(train), len(test)) for train, test in folds(stream, 3)] == [(80, 40)] * 3
-    assert list(folds(stream, 3))[1][1].rating.tolist() == stream.rating[40:80].tolist()
+    assert [len(train) + len(test) for train, test in folds(stream, 3)] == [120] * 3
+    assert (
+        list(folds(stream, 3, by_line=True))[1][1].rating.tolist() == stream.rating[40:80].tolist()
+    )
+    tests = [test.to_frame() for _, test in folds(stream, 3)]
+    assert sorted(pd.concat(tests).to_numpy().tolist()) == sorted(
+        stream.to_frame().to_numpy().tolist()
+    )
+    pairs = pd.concat(test[["user", "item"]].drop_duplicates() for test in tests)
+    assert not pairs.duplicated().any()
     assert [len(part) for part in split(stream, "75%")] == [90, 30]
     with pytest.raises(InputError, match="read_ratings"):
         folds(stream.to_frame())

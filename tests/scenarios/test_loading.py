@@ -90,3 +90,36 @@ def test_any_toml_gives_a_scenario_or_a_message(tmp_path_factory, name, written)
     path.write_text(tomli_w.dumps({"scenario": name} | written))
     with suppress(InputError):
         assert load_scenario(path).name == name
+
+
+def test_reading_options_keep_the_synthetic_settings():
+    plain = load_scenario("replay", **SMALL)
+    assert plain.using(order="file").stream().checksum == plain.stream().checksum
+
+
+def test_a_data_folder_is_found_from_the_scenario_file(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "ratings.csv").write_text("ann,a,4\nbob,a,2\n")
+    (tmp_path / "s.toml").write_text('scenario = "replay"\ndata = "mine"\n')
+    assert len(load_scenario(tmp_path / "s.toml").stream()) == 2
+
+
+def test_a_role_that_is_left_out_stays_out_in_the_stored_scenario(tmp_path):
+    (data := tmp_path / "r.csv").write_text("user,item,rating,timestamp\nann,a,4,9\nbob,b,2,1\n")
+    scenario = load_scenario("replay", data=data, columns={"timestamp": None})
+    (tmp_path / "s.toml").write_text(scenario_toml(scenario.resolved(scenario.stream())))
+    assert load_scenario(tmp_path / "s.toml").stream().rating.tolist() == [4, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("attack", {"filler": "200%"}, "at most 100%"),
+        ("tournament", {"filler": "5%,200%"}, "at most 100%"),
+        ("attack", {"period": "200%"}, "at most 100%"),
+        ("attack", {"profiles": 5, "size": "10%"}, "give one"),
+    ],
+)
+def test_settings_that_could_be_misread_are_refused(name, settings, message):
+    with pytest.raises(InputError, match=message):
+        load_scenario(name, **settings)

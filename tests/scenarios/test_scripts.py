@@ -89,3 +89,21 @@ def test_users_pick_from_their_lists_and_an_attack_steers_them():
 def test_feedback_needs_the_synthetic_community():
     with pytest.raises(trustsim.InputError, match="true tastes"):
         trustsim.run("feedback", data=stream_of("ann a 1, bob a 2"))
+
+
+def test_feedback_refuses_an_item_that_has_no_true_quality():
+    arrival = {"at": 10, "user": "ann", "ratings": {"new": 5}}
+    with pytest.raises(trustsim.InputError, match="new item 'new'"):
+        trustsim.run("feedback", arrivals=[arrival], **SMALL)
+
+
+def test_a_fake_never_takes_the_id_of_an_appended_user():
+    arrival = {"at": 10, "user": "fake-1", "ratings": {"1": 5}}
+    with pytest.raises(trustsim.InputError, match="a user 'fake-1' already"):
+        trustsim.run("attack", arrivals=[arrival], targets="1", **SMALL)
+
+
+def test_initial_trust_keeps_the_predictions_of_each_policy_of_one_name():
+    policies = [{"name": "trust", "k": k} for k in (5, 50)]
+    result = trustsim.run("initial-trust", policies=policies, betas=0.5, clocks="user", **SMALL)
+    assert [label for label, _ in result.simulations] == ["trust k=5", "trust k=50"]

@@ -117,3 +117,12 @@ def test_failed_cells_are_reported_beside_the_rest():
 def test_mistakes_are_named(grid, message):
     with pytest.raises(trustsim.InputError, match=message):
         sweep(grid)
+
+
+def test_cells_on_other_scales_have_twins_of_their_own():
+    frame = trustsim.load_scenario("replay", **SMALL).stream().to_frame()
+    grid = {"scale": [(1, 5, 1), (0, 10, 1)], "size": [0]}
+    result = trustsim.sweep(
+        "attack", grid, seeds=1, policy="trust", data=frame, targets=frame["item"][0]
+    )
+    assert result.tables["sweep"]["worst_shift"].tolist() == [0, 0]

@@ -64,11 +64,26 @@ def test_evaluate_and_inspect_print_json(cli):
     assert json.loads(cli("inspect", "train", "--json")[1])["re_ratings"] == 1
 
 
+def test_folds_of_a_file_grouped_by_user_are_random(cli):
+    rows = (
+        f"{user},{item},{1 + user * item % 5},{user}" for user in range(10) for item in range(20)
+    )
+    Path("r.csv").write_text("\n".join(rows))
+
+    def coverage(*options):
+        return json.loads(cli("evaluate", "--data", "r.csv", "--json", *options)[1])["scores"][-1][
+            "coverage"
+        ]
+
+    assert (coverage(), coverage("--set", "order=file")) == (1, 0)
+
+
 def test_list(cli):
     listed = json.loads(cli("list", "--json")[1])
     assert {"attack", "cold-start", "initial-trust", "feedback"} <= set(listed["scenarios"])
     assert "k = 30" in cli("list", "trust")[1]
     assert "filler = 1.0" in cli("list", "attack")[1]
+    assert "filler = 0.05" in cli("list", "initial-trust")[1]
 
 
 @pytest.mark.parametrize(

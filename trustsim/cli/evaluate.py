@@ -15,7 +15,7 @@ def evaluate(
     test: Annotated[str | None, Option(metavar="FILE", help="Test ratings.")] = None,
     data: options.Data = None,
     folds: Annotated[
-        int | None, Option(metavar="N", help="Cut --data into N folds by line. The default: 5.")
+        int | None, Option(metavar="N", help="Cut --data into N random folds. The default: 5.")
     ] = None,
     split: Annotated[
         str | None, Option(metavar="TIME", help="Or test from this time on: 80%, or a date.")
@@ -53,11 +53,13 @@ def evaluate(
     elif split:
         pairs = {split: splits.split(setup.stream(), split)}
     else:
-        lines = setup.using(order=setup.reading.order or "file").stream()
-        pairs = {
-            str(n): pair
-            for n, pair in enumerate(splits.folds(lines, 5 if folds is None else folds), 1)
-        }
+        stream, order = setup.stream(), setup.reading.order
+        if not order and len(stream) == splits.U_DATA_LINES:
+            lines = setup.using(order="file").stream()
+            stream, order = (lines, "file") if splits.is_u_data(lines) else (stream, order)
+        count, by_line = 5 if folds is None else folds, order == "file"
+        cut = splits.folds(stream, count, seed=setup.seed, by_line=by_line)
+        pairs = {str(n): pair for n, pair in enumerate(cut, 1)}
 
     rows = []
     with progress_bar():
@@ -78,6 +80,8 @@ def evaluate(
     if as_json:
         return print_json({"data": source.name, "scores": table.to_dict("records")})
     print_table(table, source.name)
+    if len(pairs) > 1:
+        say(f"Folds are cut {'by line' if by_line else f'at random, seed {setup.seed}'}.", "dim")
     if ranking:
         return say("Means over the users asked. auc is the expertise paper's Eq. 10.", "dim")
     return say("mae and rmse are over covered events. mae all lets bias fill the gaps.", "dim")

@@ -46,6 +46,7 @@ def _catalogue() -> dict[str, dict[str, str]]:
 
 def _settings(name: str) -> dict[str, str]:
     from engines.policies import POLICIES
+    from engines.settings import listed
     from scenarios.loading import SCENARIOS
 
     if name in POLICIES:
@@ -53,11 +54,11 @@ def _settings(name: str) -> dict[str, str]:
     elif name in SCENARIOS:
         kind = SCENARIOS[name]
         fields = {k: field for k, field in kind.model_fields.items() if k not in kind.parts}
-        for part in kind.parts.values():
-            fields = fields | {
-                k: field for k, field in part.model_fields.items() if k not in fields
-            }
-        values = {k: getattr(f.default, "__name__", f.default) for k, f in fields.items()}
+        values = {k: field.default for k, field in fields.items()}
+        for group, part in kind.parts.items():
+            fields |= {k: field for k, field in part.model_fields.items() if k not in fields}
+            values = dict(listed(kind.model_fields[group].default)[0]) | values
+        values = {k: getattr(value, "__name__", value) for k, value in values.items()}
     else:
         raise unknown("scenario or policy", name, [*SCENARIOS, *POLICIES])
     return {f"{k} = {values[k]!r}": field.description or "" for k, field in fields.items()}

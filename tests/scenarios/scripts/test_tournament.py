@@ -20,6 +20,7 @@ def result():
 def test_it_ranks_by_error_and_recommends_the_policy_that_holds(result):
     assert result.summary["mae_all"].is_monotonic_increasing
     assert result.finding.startswith("Deploy robust")
+    assert list(result.simulations) == [("robust", "clean")]
     assert "If nobody attacks, calibrated is best" in result.finding
     assert len(result.tables["shifts"]) == 3 * 4
 
@@ -47,9 +48,9 @@ def test_the_placebo_is_no_attack():
 
 def test_it_says_so_when_no_policy_holds():
     summary = pd.DataFrame({"policy": ["a", "b"], "mae_all": [0.7, 0.8], "worst_shift": [1, 0.5]})
-    assert finding(summary, 0.2).startswith("No policy kept every attack within 0.2.")
-    assert "The least moved is b" in finding(summary, 0.2)
-    assert finding(summary, 1).startswith("Deploy a")
+    assert finding(summary, 0.2)[1].startswith("No policy kept every attack within 0.2.")
+    assert "The least moved is b" in finding(summary, 0.2)[1]
+    assert finding(summary, 1)[1].startswith("Deploy a")
 
 
 @pytest.mark.parametrize(
