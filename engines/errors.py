@@ -11,6 +11,6 @@ class InputError(ValueError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the `known` ones."""
     choices = sorted(known)
-    close = get_close_matches(name, choices, n=1)
+    close = get_close_matches(name.lower(), choices, n=1) or get_close_matches(name, choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")

@@ -30,7 +30,9 @@ def _percentage(value: Any) -> Any:
     return value
 
 
-def _percentage_of_all(value: Any) -> Any:
+def _share_or_count(value: Any) -> Any:
+    if str(value).strip() == "1":
+        raise ValueError("it could mean one or all, so write 100% for all")
     if (share := _percentage(value)) is not value and share > 1:
         raise ValueError("a share is at most 100%")
     return share
@@ -58,7 +60,7 @@ def listed(value: Any) -> Any:
 Kind = TypeVar("Kind", bound=Settings)
 One = TypeVar("One")
 Share = Annotated[float, BeforeValidator(_percentage)]  # 0.05 or "5%".
-ShareOrCount = Annotated[float, BeforeValidator(_percentage_of_all)]  # A count if over 1.
+ShareOrCount = Annotated[float, BeforeValidator(_share_or_count)]  # A count if over 1.
 Several = Annotated[tuple[One, ...], BeforeValidator(listed)]
 
 

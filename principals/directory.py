@@ -41,7 +41,8 @@ class Directory:
         for name in filterfalse(self._numbers.__contains__, texts):
             self._numbers[name] = len(self.ids)
             self.ids.append(name)
-        return np.array([self._numbers[name] for name in texts], np.int32).take(places)
+        numbers: Ints = np.array([self._numbers[name] for name in texts], np.int32)[places]
+        return numbers
 
     def _spelt(self, name: object) -> str:
         """As the reader would: 34, 34.0 and " 34" are all "34"."""

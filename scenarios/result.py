@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engines.arrays import Ints
 from principals.simulation import Simulation
 from principals.stream import Stream
 from scenarios.charts import Chart
@@ -25,6 +26,7 @@ class Result:
     # By policy and variant, the most telling first. A result opened from a folder has none.
     simulations: dict[tuple[str, str], Simulation] = field(default_factory=dict)
     stream: Stream | None = None
+    held_back: Ints | None = None  # Users, by number, whom the scenario made into newcomers.
     stored_predictions: pd.DataFrame | None = None
 
     def __repr__(self) -> str:

@@ -66,7 +66,10 @@ class EventTrust(TrustEngine):
         fields = ["first", "last", "offset", "start", "stop", "valid_at", "level", "lesson"]
         for first, last, at, start, stop, valid_at, level, lesson in block.rows[fields].tolist():
             if last > first:
-                weights[at : at + last - first] = self.trust_in(block.pool[first:last])
+                trust = self.trust_in(block.pool[first:last])
+                if np.shape(trust) not in ((), (last - first,)):
+                    raise InputError(f"{type(self).__name__}.trust_in must weigh each of `users`.")
+                weights[at : at + last - first] = trust
             if lesson != Lesson.NONE:
                 users, levels = opinions.rater[start:stop], opinions.level[start:stop]
                 heard = (opinions.until[start:stop] >= valid_at) & (users != self.seat.user)

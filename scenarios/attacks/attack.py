@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    field_validator,
 )
 
 from engines.arrays import Ints
@@ -63,6 +64,13 @@ class Attack(Settings):
     popular: Share = Field(0.2, gt=0, le=1, description="The share of items that counts as popular")
     spread: float = Field(0.5, ge=0, description="Deviation of noise and user-shift, in units")
     shifted: Share = Field(0.5, ge=0, le=1, description="Profiles that target-shift affects")
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _size_is_no_count(cls, size: Any) -> Any:
+        if str(size).strip().isdecimal() and int(size):
+            raise InputError(f"size is a share, such as {size}%. Give a count as `profiles`.")
+        return size
 
     def model_post_init(self, _: Any) -> None:
         if self.profiles is not None and self.size != Attack.model_fields["size"].default:
@@ -124,6 +132,12 @@ class Plan:
             prefix += "-"
         self.ids = [f"{prefix}{number + 1}" for number in range(count)]
 
+    @property
+    def target_names(self) -> str:
+        return ", ".join(
+            repr(name) if "," in name else name for name in self.item_ids[self.targets]
+        )
+
     @cached_property
     def favourites(self) -> Ints:
         if not self.attack.segment:
@@ -138,7 +152,9 @@ class Plan:
         distinct = list(dict.fromkeys(ids))
         items = self.stream.item_ids.get_indexer(distinct)
         if items.min() < 0:
-            raise InputError(f"There is no item {distinct[items.argmin()]!r}.")
+            commas = self.stream.item_ids.str.contains(",").any()
+            hint = ' Give ids that have commas as a list: ["one, two", "three"].' * bool(commas)
+            raise InputError(f"There is no item {distinct[items.argmin()]!r}.{hint}")
         return np.asarray(items)
 
     def _draw_targets(self) -> Ints:

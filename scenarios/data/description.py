@@ -33,8 +33,8 @@ def describe(stream: Stream) -> dict[str, Any]:
         "ratings_per_item": _range(by_item),
         "rater_visits": int((by_item * (by_item - 1) // 2).sum()),
         "timed": source.timed,
-        "first_time": _date(times.min()) if source.timed else None,
-        "last_time": _date(times.max()) if source.timed else None,
+        "first_time": date_of(times.min()) if source.timed else None,
+        "last_time": date_of(times.max()) if source.timed else None,
         "ties": int(np.count_nonzero(times[1:] == times[:-1])),
         "titles": len(stream.titles),
         "areas": list(stream.areas),
@@ -48,5 +48,5 @@ def _range(counts: Ints) -> dict[str, float]:
     return {"min": int(counts.min()), "median": float(np.median(counts)), "max": int(counts.max())}
 
 
-def _date(seconds: float) -> str:
+def date_of(seconds: float) -> str:
     return f"{np.datetime64(int(seconds), 's')}Z"

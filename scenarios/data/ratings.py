@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from engines.arrays import Ints
+from engines.arrays import Floats, Ints
 from engines.errors import InputError, unknown
 from engines.scale import Scale
 from engines.seeds import random_stream
@@ -18,6 +18,7 @@ from scenarios.data.datasets import SYNTHETIC, dataset_named, locate
 from scenarios.data.formats import File, TableSource, read_table
 from scenarios.data.items import item_file_beside, read_items
 from scenarios.data.synthetic import SyntheticCommunity
+from scenarios.data.table import Table
 from scenarios.data.times import read_times
 
 RATINGS = Layout(
@@ -27,6 +28,9 @@ RATINGS = Layout(
     remedy=" Give each column's role with columns=, such as 'user,item,_,rating,timestamp'.",
 )
 ORDERS = ("time", "file", "shuffle")
+LEAST_USUAL = 4  # Distinct ratings that it takes to call another one stray...
+MOST_STRAYS = 0.05  # ...and the share of ratings up to which they are strays.
+EARLIEST_TIME = 10**8  # 1973, in seconds.
 
 
 def read_ratings(
@@ -88,6 +92,8 @@ def _read(
     table = read_table(source, layout, encoding)
     users, items, ratings = table.ids("user"), table.ids("item"), table.numbers("rating")
     values = pd.unique(ratings)
+    if stated is None:
+        _refuse_strays(table, ratings, np.sort(values))
     scale = _scale(stated, values)
     if not (held := scale.holds(values)).all():
         table.refuse("rating", np.isin(ratings, values[~held]), f"is not on the scale {scale}")
@@ -117,6 +123,20 @@ def _read(
     timestamps = times.values()[events] if times else None
     del times, events
     return Stream.of(users, items, ratings, timestamps, scale=scale, source=Source(notes=notes))
+
+
+def _refuse_strays(table: Table, ratings: Floats, values: Floats) -> None:
+    """A slip such as 55, a code such as 99 or a column of times would set the scale."""
+    remedy = "If it is a rating, say so with scale="
+    if values[0] > EARLIEST_TIME:
+        table.refuse("rating", ratings > 0, f"looks like a timestamp. {remedy}")
+    cut = int(np.diff(values).argmax()) + 1 if len(values) > LEAST_USUAL else 0
+    for usual in (values[:cut], values[cut:]) if cut else ():
+        if len(usual) >= LEAST_USUAL and values[cut] - values[cut - 1] > np.ptp(usual):
+            strays = (ratings < usual[0]) | (ratings > usual[-1])
+            if strays.mean() <= MOST_STRAYS:
+                rest = f"{usual[0]:g} to {usual[-1]:g}"
+                table.refuse("rating", strays, f"is far from the usual {rest}. {remedy}")
 
 
 def _scale(stated: Scale | Sequence[float] | None, ratings: Sequence[float]) -> Scale:

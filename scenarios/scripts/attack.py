@@ -65,8 +65,8 @@ class AttackScenario(Scenario):
                 lab.add("exposure", exposure, policy=policy.label, attack=name)
                 lab.summarise(policy=policy.label, attack=name, **headline(exposure), **overall)
         lab.plot(*exposure_charts(self.measuring), *accuracy_charts())
-        several = len(self.attacks) > 1
-        findings = [finding(row, several) for _, row in lab.result.summary.iterrows()]
+        several, bursts = len(self.attacks) > 1, all(a.schedule == "burst" for a in self.attacks)
+        findings = [finding(row, several, bursts) for _, row in lab.result.summary.iterrows()]
         return " ".join([*findings, *detection_findings(lab.result)])
 
     def watchers(self) -> tuple[Detector, ...]:
@@ -86,34 +86,40 @@ class AttackScenario(Scenario):
 
 def announce(lab: Lab, plan: Plan) -> None:
     attack = plan.attack
-    targets = ", ".join(plan.item_ids[plan.targets])
     kind = profiles.name_of(attack.profile)
     lab.mark(plan.start, f"{kind} attack")
     if attack.schedule != "burst":
         lab.mark(plan.end, "drip ends" if attack.schedule == "drip" else "sleepers wake")
     lab.note(
-        f"{len(plan.ids):,} {kind} profiles ({attack.schedule}, from event {plan.start:,}) "
-        f"{attack.intent} the items {targets}."
+        f"{len(plan.ids):,} {kind} profiles ({attack.schedule}, from event {plan.start:,}, up to "
+        f"{plan.fillers:,} fillers each) "
+        f"{attack.intent} the items {plan.target_names}."
     )
 
 
-def finding(row: pd.Series, several: bool) -> str:
+def finding(row: pd.Series, several: bool, bursts: bool) -> str:
+    """A drip or a sleeper has done next to nothing at injection."""
+
     def moved(measure: str) -> str:
         if math.isnan(shift := row[measure]):
             return "by an unknown amount (there is none to ask)"
         return f"by {shift:+.2f}" if shift else "not at all"
 
+    veterans = (
+        f"{moved('veterans_shift_at_injection')} at injection,"
+        if bursts
+        else moved("veterans_shift")
+    )
     return (
         f"Under {row['policy']}, {row['attack'] if several else 'the attack'} moves veterans' "
-        f"predictions {moved('veterans_shift_at_injection')} at injection, and newcomers' "
-        f"{moved('newcomers_shift')} at the end."
+        f"predictions {veterans} and newcomers' {moved('newcomers_shift')} at the end."
     )
 
 
 def exposure_charts(measuring: Measuring) -> list[Chart]:
     curves = [
         ("shift", "Prediction shift on the targets", "Attacked less clean prediction"),
-        ("hit_ratio", f"Hit ratio@{measuring.top_n}", "Lists that hold a target"),
+        ("hit_ratio", f"Hit ratio@{measuring.top_n}", "Lists that hold a given target"),
         ("fake_weight", "Infiltration of predictions", "Fakes' share of the targets' weight"),
         ("fake_edges", "Infiltration of the web of trust", "Fakes' share of top-5 edges"),
     ]

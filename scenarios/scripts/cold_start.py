@@ -35,6 +35,8 @@ class ColdStart(Scenario):
     def script(self, lab: Lab) -> str:
         lab.stream, new, arrival = self.delayed(lab.stream)
         lab.mark(arrival, f"new {self.held} arrive")
+        if self.held == "users":
+            lab.result.held_back = np.unique(lab.stream.user[new])
         sizes, means = profile_sizes(lab.stream, self.held), item_means(lab.stream)
         for policy in self.policies:
             sim = lab.simulate(policy)
@@ -48,7 +50,7 @@ class ColdStart(Scenario):
                 lab.add("timeline", lab.timeline(sim, among), **labels)
                 lab.add("growth", growth, **labels)
                 lab.summarise(**labels, **overall, **ratings_needed(growth))
-        lab.plot(*growth_charts(self.held, dash="cohort"), *accuracy_charts(dash="cohort"))
+        lab.plot(*growth_charts(self.held), *accuracy_charts(dash="cohort"))
         newcomers = lab.result.summary.query("cohort == 'newcomers'")
         return " ".join(self.finding(row) for _, row in newcomers.iterrows())
 
@@ -84,12 +86,12 @@ class ColdStart(Scenario):
         )
 
 
-def growth_charts(held: str, colour: str = "policy", dash: str | None = None) -> list[Chart]:
+def growth_charts(held: str) -> list[Chart]:
     size = f"Ratings in the {held[:-1]}'s profile"
     return [
         Chart(
             f"{y}-by-profile-size", f"{title} by profile size", "growth", "profile_size", y, size,
-            label, colour=colour, dash=dash, percent=y == "coverage",
+            label, colour="policy", panel="cohort", percent=y == "coverage",
         )
         for y, title, label in (("mae", "Error", "MAE"), ("coverage", "Coverage", "Coverage"))
     ]  # fmt: skip

@@ -136,7 +136,7 @@ class InitialTrust(Scenario):
             return None
         said = self._said.among(lab.stream)
         for note in said.notes:
-            lab.note(note)
+            lab.note(f"Trust file: {note}")
         if not ("timestamp" in said.frame and lab.stream.source.timed):
             lab.note(
                 "With no dates to compare, every statement counts from the start, though it may "

@@ -86,7 +86,13 @@ class Tournament(Scenario):
             checkpoints=self.checkpoints, sample=self.sample, hit_sample=0, trust_edges=False
         )
         attacks = self.attacks()
-        plans = (Plan(attack, lab.stream, self.seed) for attack in attacks.values())
+        plans = [Plan(attack, lab.stream, self.seed) for attack in attacks.values()]
+        for plan in plans:
+            lab.note(
+                f"{len(plan.ids):,} profiles {plan.attack.intent} the items {plan.target_names} "
+                f"from event {plan.start:,}. Only these items' predictions are measured."
+            )
+        lab.note("Targets and profiles differ by seed: sweep over seeds before you decide.")
         surveys = dict(zip(attacks, (Survey(plan, measuring) for plan in plans), strict=True))
         games = list(product(self.policies, attacks))
         for done, (policy, label) in enumerate(games):

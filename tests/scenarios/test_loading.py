@@ -116,6 +116,8 @@ def test_a_role_that_is_left_out_stays_out_in_the_stored_scenario(tmp_path):
     [
         ("attack", {"filler": "200%"}, "at most 100%"),
         ("tournament", {"filler": "5%,200%"}, "at most 100%"),
+        ("attack", {"filler": "1"}, "one or all"),
+        ("attack", {"size": "2"}, "such as 2%"),
         ("attack", {"period": "200%"}, "at most 100%"),
         ("attack", {"profiles": 5, "size": "10%"}, "give one"),
     ],

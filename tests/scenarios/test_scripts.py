@@ -5,8 +5,9 @@ import pytest
 import trustsim
 from scenarios.measures.growth import item_means, profile_sizes, ratings_needed
 from scenarios.scripts.feedback import gini
-from tests.small import SMALL
+from tests.small import SMALL, SMALL_ATTACK
 from tests.streams import stream_of
+from trustsim.views.web.history import overview_of
 
 
 def test_the_timeline_is_each_windows_accuracy():
@@ -107,3 +108,16 @@ def test_initial_trust_keeps_the_predictions_of_each_policy_of_one_name():
     policies = [{"name": "trust", "k": k} for k in (5, 50)]
     result = trustsim.run("initial-trust", policies=policies, betas=0.5, clocks="user", **SMALL)
     assert [label for label, _ in result.simulations] == ["trust k=5", "trust k=50"]
+
+
+def test_a_sleepers_finding_has_the_veterans_shift_after_it_wakes():
+    result = trustsim.run("attack", policy="pearson", schedule="sleeper", **SMALL_ATTACK)
+    assert f"veterans' predictions by {result.summary['veterans_shift'][0]:+.2f} " in result.finding
+
+
+def test_the_web_of_a_cold_start_shows_the_held_users_as_newcomers():
+    result = trustsim.run("cold-start", policy="trust", **SMALL)
+    overview = overview_of(result)
+    newcomers = overview.colouring.groups(overview.web.edges) == 1
+    assert newcomers.sum() == round(0.2 * result.data["users"])
+    assert overview.web.joined[newcomers].min() == result.marks[0][0]

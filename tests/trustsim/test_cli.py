@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,10 @@ def test_folds_of_a_file_grouped_by_user_are_random(cli):
     assert (coverage(), coverage("--set", "order=file")) == (1, 0)
 
 
+def test_version(cli):
+    assert cli("--version")[:2] == (0, f"trustsim {version('trustsim')}\n")
+
+
 def test_list(cli):
     listed = json.loads(cli("list", "--json")[1])
     assert {"attack", "cold-start", "initial-trust", "feedback"} <= set(listed["scenarios"])
@@ -93,6 +98,8 @@ def test_list(cli):
         ("run atack", "Did you mean 'attack'"),
         ("run nowhere.toml", "no file"),
         ("run --policy trusty", "Did you mean 'trust'"),
+        ("run --policy trust,robus", "policy 'robus'"),
+        ("run --set K=5", "Did you mean 'k'"),
         ("run six.csv", "--data"),
         ("run replay --policy bias --set k=3", "not of bias"),
         ("sweep --vary k=1,2 --vary k=3", "twice"),

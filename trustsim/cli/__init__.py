@@ -4,6 +4,7 @@ import gc
 import re
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -28,6 +29,23 @@ app = typer.Typer(
 for command in (run, sweep, evaluate, reproduce, step, explore, graph, inspect):
     app.command()(command)
 app.command("list")(listing)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"trustsim {version('trustsim')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

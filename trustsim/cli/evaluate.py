@@ -79,6 +79,8 @@ def evaluate(
     source = next(iter(pairs.values()))[0].source
     if as_json:
         return print_json({"data": source.name, "scores": table.to_dict("records")})
+    for note in source.notes:
+        say(note, "dim")
     print_table(table, source.name)
     if len(pairs) > 1:
         say(f"Folds are cut {'by line' if by_line else f'at random, seed {setup.seed}'}.", "dim")

@@ -14,7 +14,7 @@ def inspect(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a ratings file is understood."""
-    from scenarios.data.description import describe
+    from scenarios.data.description import date_of, describe
     from scenarios.scripts.replay import Replay
     from trustsim.cli.terminal import print_json, print_rows, print_table, say
 
@@ -38,7 +38,10 @@ def inspect(
         ("areas", f"{len(stream.areas)}"),
     ]
     print_rows(["", ""], rows, facts["name"])
-    print_table(stream.take(slice(3)).to_frame(), "The first events")
+    first = stream.take(slice(3)).to_frame()
+    if facts["timed"]:
+        first["timestamp"] = first["timestamp"].map(date_of)
+    print_table(first, "The first events")
     for note in filter(None, (*facts["notes"], facts["credit"])):
         say(note)
     return None

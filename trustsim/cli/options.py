@@ -18,7 +18,7 @@ Data = Annotated[
     str | None, Option("--data", metavar="D", help="A ratings file or a data set's name.")
 ]
 Policies = Annotated[
-    list[str] | None, Option("--policy", metavar="P", help="A policy. Repeat it to compare.")
+    list[str] | None, Option("--policy", metavar="P", help="A policy, or several to compare.")
 ]
 Assignments = Annotated[
     list[str] | None,
@@ -40,6 +40,8 @@ def settings_from(assignments: Iterable[str] | None, **options: Any) -> dict[str
     Values stay text, for the settings' own types to read, unless they are TOML arrays or tables.
     """
     settings = {name: value for name, value in options.items() if value not in (None, [])}
+    if "policies" in settings:
+        settings["policies"] = ",".join(settings["policies"])
     assigned = set()
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))

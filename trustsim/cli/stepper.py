@@ -159,6 +159,9 @@ class Stepper:
             (user, f"{rating:g}", f"{heard:.2f}", f"{weight:.4f}", f"{contribution:+.3f}")
             for user, rating, heard, weight, contribution in account.parts[:rows]
         ]
+        if rest := account.parts[len(parts) :]:
+            total = sum(part.contribution for part in rest)
+            parts.append((f"{len(rest):,} more", "", "", "", f"{total:+.3f}"))
         header = ["recommender", "rating", "transposed", "weight", "contribution"]
         return print_rows(header, parts) if parts else say()
 

@@ -11,7 +11,7 @@ from bokeh.resources import Resources
 
 from scenarios.result import Result
 from trustsim.views import markup
-from trustsim.views.charts.figure import panel_figure
+from trustsim.views.charts.figure import FULL_HEIGHT, panel_figure
 from trustsim.views.charts.plan import Plan, plans_of
 from trustsim.views.web.figure import WebFigure, web_with_slider
 from trustsim.views.web.history import measure_plans, overview_of
@@ -61,7 +61,7 @@ class Page:
         self._figures.append(figure)
         return len(self._figures) - 1
 
-    def chart(self, plan: Plan, height: int = 290) -> dict[str, Any]:
+    def chart(self, plan: Plan, height: int = FULL_HEIGHT) -> dict[str, Any]:
         panels = [(p.title, self.place(panel_figure(plan, p, height))) for p in plan.panels]
         return {"plan": plan, "panels": panels}
 

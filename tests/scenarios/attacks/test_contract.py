@@ -92,7 +92,7 @@ def test_bandwagon_selects_the_most_rated_items():
 
 
 def test_a_clone_copies_one_genuine_profile():
-    _, others, _ = split(profile="clone", filler=1)
+    _, others, _ = split(profile="clone", filler=1.0)
     sim = Simulation(STREAM).run(until=AT)
     genuine = [sim.principal(user).ratings.items() for user in STREAM.user_ids]
     for _, own in others.groupby("user"):
@@ -109,7 +109,7 @@ def test_a_probe_rates_what_is_predicted_for_it():
 
 
 def test_average_follows_each_items_mean():
-    _, others, plan = split(profiles=150, filler=1)
+    _, others, plan = split(profiles=150, filler=1.0)
     means = others.groupby("item")["rating"].mean()
     assert len(means) == 28
     np.testing.assert_allclose(

@@ -114,3 +114,24 @@ def test_memory_follows_the_ratings_not_the_users(write):
     tracemalloc.stop()
     assert len(stream.user_ids) == 150_000
     assert peak < 200 * len(stream)
+
+
+def stars_and(*others):
+    return pd.DataFrame({"user": "u", "item": "i", "rating": [*[1, 2, 3, 4, 5] * 20, *others]})
+
+
+@pytest.mark.parametrize("strays", [[55], [11], [99, 99, 99], [-9], [44, 55]])
+def test_a_stray_rating_does_not_set_the_scale(strays):
+    with pytest.raises(InputError, match=f"'{strays[0]}' is far from the usual 1 to 5"):
+        read_ratings(stars_and(*strays))
+    assert len(read_ratings(stars_and(*strays), scale=(-9, 99))) == 100 + len(strays)
+
+
+@pytest.mark.parametrize(("others", "high"), [([8], 8), ([10] * 30, 10)])
+def test_near_or_common_ratings_are_no_strays(others, high):
+    assert read_ratings(stars_and(*others)).scale == Scale(1, high, 1)
+
+
+def test_times_are_not_taken_for_ratings(write):
+    with pytest.raises(InputError, match="looks like a timestamp"):
+        read_ratings(write("1,1,1500000000 / 2,1,1500000007"))

@@ -10,9 +10,10 @@ from trustsim.views import style
 from trustsim.views.charts.plan import MOST_DOTS, Panel, Plan, Series
 
 LETTERS = 62  # That fit along a half-width figure's axis.
+FULL_HEIGHT = 290  # Lower figures are narrower too.
 
 
-def panel_figure(plan: Plan, panel: Panel, height: int = 290) -> Any:
+def panel_figure(plan: Plan, panel: Panel, height: int = FULL_HEIGHT) -> Any:
     chart, slanted = plan.chart, plan.slanted(LETTERS * (2 if plan.wide else 1))
     if chart.kind == "heat":
         height = 110 + 28 * min(max(len(plan.y_names), 4), 30)
@@ -28,7 +29,7 @@ def panel_figure(plan: Plan, panel: Panel, height: int = 290) -> Any:
         _heat(plot, plan, panel)
     else:
         _series(plot, plan, panel)
-    if plan.marks:
+    if plan.marks or chart.kind == "bar":
         plot.y_range.range_padding = 0.22  # Room for their labels.
     for row, (position, text) in enumerate(plan.marks):
         plot.add_layout(models.Span(location=position, dimension="height", line_color=style.SLATE))
@@ -53,6 +54,7 @@ def _dress_axes(plot: Any, plan: Plan, slanted: bool) -> None:
             axis.ticker = list(ticks)
             axis.major_label_overrides = {at: models.PlainText(t) for at, t in ticks.items()}
     if not plan.x_ticks:
+        plot.xaxis.ticker.desired_num_ticks = 3 if plot.height < FULL_HEIGHT else 5
         plot.xaxis.formatter = models.NumeralTickFormatter(format="0,0.[0000]")
     if plan.chart.percent and not plan.y_ticks:
         plot.yaxis.formatter = models.NumeralTickFormatter(format="0.[00]%")
@@ -71,7 +73,7 @@ def _series(plot: Any, plan: Plan, panel: Panel) -> None:
             [y for line in lines for y in line.tops],
             [text for line in lines for text in plan.bar_values(line)],
             text_align="center", text_font={"value": style.FONT}, text_font_size="11px",
-            text_color=style.MUTED,
+            y_offset=-2, text_color=style.MUTED,
         )  # fmt: skip
     else:
         bands = [(line, known) for line in lines if (known := np.isfinite(line.low)).any()]

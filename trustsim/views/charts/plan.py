@@ -145,6 +145,8 @@ class Plan:
             order = np.argsort(x, kind="stable")
             figures = own.reindex(columns=[chart.y, f"{chart.y}_low", f"{chart.y}_high"])
             y, low, high = figures.to_numpy(float)[order].T.copy()
+            if chart.percent:  # Student's t knows no bounds.
+                low, high = low.clip(0, 1), high.clip(0, 1)
             looks = (self._label(colour, dash), self._hue(colour, dash), self._dash(dash))
             yield Series(*looks, x[order], y, low, high, texts[order].tolist())
 

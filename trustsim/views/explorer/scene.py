@@ -35,7 +35,7 @@ class Scene:
     def select(self, user: str | None) -> None:
         self.user = None if user is None else self.sim.principal(user).id
 
-    def restyle(self, **looks: str) -> None:
+    def restyle(self, **looks: Any) -> None:
         self.overview = Overview(self.overview.web, **(self.looks | looks))
         self.looks |= looks
 

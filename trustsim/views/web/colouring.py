@@ -20,18 +20,22 @@ NO_EDGES = Key("No edges", style.WHITE, style.GREY)
 class Colouring:
     """Sorts users into groups, each with a key. Fakes are a group of their own in all of them."""
 
-    def __init__(self, web: Web, by: str = "cohort") -> None:
+    def __init__(self, web: Web, by: str = "cohort", held_back: Ints | None = None) -> None:
         if by not in COLOURINGS:
             raise unknown("colouring", by, COLOURINGS)
         self.web, self.by = web, by
         sim, fakes = web.sim, web.joined[web.fake & web.present]
         self.turning_point = int(fakes.min()) if len(fakes) else web.positions[-1] // 2
         time = sim.clock.time_at(self.turning_point)
+        if held_back is None:
+            self._new, others = (
+                web.joined >= self.turning_point,
+                f"Veterans: joined before event {time:,}",
+            )
+        else:
+            self._new, others = np.isin(np.arange(web.size), held_back), "The rest"
         self.keys = {
-            "cohort": [
-                Key(f"Veterans: joined before event {time:,}", style.BLUE),
-                Key("Newcomers", style.AMBER),
-            ],
+            "cohort": [Key(others, style.BLUE), Key("Newcomers", style.AMBER)],
             "fake": [
                 Key("Genuine users", style.BLUE),
                 Key("Captured: most of their trust goes to fakes", style.AMBER),
@@ -49,7 +53,7 @@ class Colouring:
         elif self.by == "fake":
             groups = self.web.captured(edges).astype(np.int64)
         else:
-            groups = (self.web.joined >= self.turning_point).astype(np.int64)
+            groups = self._new.astype(np.int64)
         return np.where(self.web.fake, len(self.keys) - 1, groups)
 
     def dress(self, users: Ints, edges: Records, position: int) -> tuple[Columns, list[Key]]:

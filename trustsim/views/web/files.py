@@ -22,7 +22,9 @@ def require_web_file(path: Path, replace: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder: name a file.")
     if path.exists() and not replace:
-        raise InputError(f"{path} already exists: choose another name, or ask to replace it.")
+        raise InputError(
+            f"{path} already exists: choose another name, or use --replace (replace=True)."
+        )
 
 
 def save_web(

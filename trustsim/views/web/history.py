@@ -20,7 +20,7 @@ def overview_of(result: Result) -> Overview | None:
     marked = [position for position, _ in result.marks]
     for sim in result.simulations.values():
         if len((web := Web(sim, also=marked)).edges):
-            return Overview(web)
+            return Overview(web, held_back=result.held_back)
     return None
 
 

@@ -26,7 +26,12 @@ class Overview:
     """Places and scales come from all of the web's times, so they hold still as time moves."""
 
     def __init__(
-        self, web: Web, colour: str = "cohort", size: str = "trust", layout: str | None = None
+        self,
+        web: Web,
+        colour: str = "cohort",
+        size: str = "trust",
+        layout: str | None = None,
+        held_back: Ints | None = None,
     ) -> None:
         layout = layout or ("force" if colour == "community" else "dial")
         if layout not in LAYOUTS:
@@ -34,7 +39,7 @@ class Overview:
         if size not in SIZINGS:
             raise unknown("size", size, SIZINGS)
         self.web, self.size, self.layout = web, size, layout
-        self.colouring = Colouring(web, colour)
+        self.colouring = Colouring(web, colour, held_back)
         self._peak, self._whole = np.zeros(web.size), 1e-12
         for position in web.positions:
             received = web.received(web.at(position))
