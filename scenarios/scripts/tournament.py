@@ -92,7 +92,7 @@ class Tournament(Scenario):
                 f"{len(plan.ids):,} profiles {plan.attack.intent} the items {plan.target_names} "
                 f"from event {plan.start:,}. Only these items' predictions are measured."
             )
-        lab.note("Targets and profiles differ by seed: sweep over seeds before you decide.")
+        lab.note("Targets and profiles differ by seed, so a decision should rest on several.")
         surveys = dict(zip(attacks, (Survey(plan, measuring) for plan in plans), strict=True))
         games = list(product(self.policies, attacks))
         for done, (policy, label) in enumerate(games):

@@ -62,7 +62,10 @@ class Page:
         return len(self._figures) - 1
 
     def chart(self, plan: Plan, height: int = FULL_HEIGHT) -> dict[str, Any]:
-        panels = [(p.title, self.place(panel_figure(plan, p, height))) for p in plan.panels]
+        plots = [panel_figure(plan, panel, height) for panel in plan.panels]
+        for plot in plots:
+            plot.y_range = plots[0].y_range
+        panels = [(p.title, self.place(plot)) for p, plot in zip(plan.panels, plots, strict=True)]
         return {"plan": plan, "panels": panels}
 
     def web(self, overview: Overview, marks: list[tuple[int, str]]) -> dict[str, Any]:
