@@ -1,12 +1,13 @@
 """Finding the k strongest of many weights, without sorting them."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from engines.arrays import Floats, Ints
 from engines.kernels import inlined, kernel
 
-WIDTH = 16  # Loops that the processor runs several values at a time like a multiple of this.
-STRETCH = 64  # Weights that are skipped together when none is a contender.
+WIDTH = 32  # Loops that the processor runs several values at a time like a multiple of this.
+STRETCH = 64  # Weights that are compared with the bar together, a bit for each.
 
 
 @inlined
@@ -37,13 +38,18 @@ def strongest(
     while True:
         listed = 0
         for start in range(0, len(weights), STRETCH):
-            stop = min(start + STRETCH, len(weights))
-            if bar > least and stop == start + STRETCH and not _any_reach(weights, start, bar):
-                continue
-            for index in range(np.uint64(start), np.uint64(stop)):
-                if weights[index] >= bar:
-                    shortlist[np.uint64(listed)], work[np.uint64(listed)] = index, weights[index]
-                    listed += (users[index] != me) & (valid_at == 0 or until[index] >= valid_at)
+            left = len(weights) - start
+            # With a constant length, the loop compiles to a few wide instructions.
+            contenders = (
+                _reaching(weights, start, STRETCH, bar)
+                if left >= STRETCH
+                else _reaching(weights, start, left, bar)
+            )
+            while contenders:
+                index = np.uint64(start) + np.uint64(trailing_zeros(contenders))
+                contenders &= contenders - np.uint64(1)
+                shortlist[np.uint64(listed)], work[np.uint64(listed)] = index, weights[index]
+                listed += (users[index] != me) & (valid_at == 0 or until[index] >= valid_at)
         if listed >= k or bar == least:
             break
         bar = least  # The bound counted on someone who was passed over.
@@ -52,18 +58,19 @@ def strongest(
     return min(listed, k)
 
 
-@kernel
-def _any_reach(weights: Floats, start: int, bar: float) -> bool:
-    reaching = 0
-    for index in range(STRETCH):
-        reaching += weights[np.uint64(start + index)] >= bar
-    return reaching > 0
+@inlined
+def _reaching(weights: Floats, start: int, length: int, bar: float) -> np.uint64:
+    """A bit for each of these weights, set if it reaches the bar."""
+    bits = np.uint64(0)
+    for index in range(np.uint64(length)):
+        bits |= np.uint64(weights[np.uint64(start) + index] >= bar) << index
+    return bits
 
 
 @kernel
 def _bound(weights: Floats, k: int, work: Floats) -> float:
     """A weight that k + 1 reach, and seldom many more, from the best of each of a few piles."""
-    piles = (3 * k // 2 + WIDTH) // WIDTH * WIDTH
+    piles = (k + int(np.sqrt(k * len(weights))) // 8 + WIDTH) // WIDTH * WIDTH
     for pile in range(piles):
         work[pile] = weights[pile]
     for start in range(piles, len(weights) - piles + 1, piles):

@@ -64,8 +64,7 @@ def hear(
                 if placed is not None:
                     found = np.uint64(0)
                     for at in range(len(rater)):
-                        sifted[found] = at
-                        found += placed[rater[at]]
+                        sifted[found], found = at, found + placed[rater[at]]
                 for at in range(found):
                     slot = np.uint64(start + (at if places is None else sifted[at]))
                     if valid_at == 0 or untils[slot] >= valid_at:

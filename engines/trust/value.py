@@ -14,6 +14,8 @@ from engines.profiles import PROFILE, look_up
 from engines.trust import co_ratings
 from engines.trust.engine import ColdStart, TrustEngine
 
+STRETCH = 64  # Few enough users that their divisions overlap the visits to the next ones.
+
 
 class ValueTrust(TrustEngine):
     class Settings(TrustEngine.Settings):
@@ -92,31 +94,34 @@ def _weigh(
     untils: Ints,
 ) -> Floats:
     """`extras` holds, for each weight, what to add above and below the line of Eq. 7."""
-    weights = np.empty(size)
+    weights, held = np.empty(size), np.empty(STRETCH, earned.dtype)
     weighs_raters = pool.ctypes.data == raters.ctypes.data
     for row in rows:
-        offset, own, valid_at, events = row.offset, row.level, row.valid_at, row.events
-        trust = weights[offset : offset + row.last - row.first]
-        rater, level = raters[row.start : row.stop], levels[row.start :]
+        own, valid_at, events = row.level, row.valid_at, float(row.events + prior_events)
         learns = teaches(row, credits_later)
-        if learns and row.asks and weighs_raters and valid_at == 0:
-            for index in range(len(rater)):  # The usual case: one visit both reads and rewards.
-                user, value = rater[index], _value(own, level[index], span, curve)
-                so_far = earned[user]
-                earned[user], trust[index] = so_far + value, so_far
-        else:
-            users, until = pool[row.first : row.last], untils[row.start :]
-            for index in range(len(users)):
-                trust[index] = earned[users[index]]
-            for index in range(len(rater) * learns):
-                if valid_at == 0 or until[index] >= valid_at:
-                    earned[rater[index]] += _value(own, level[index], span, curve)
-        for index in range(len(trust)):
-            above, below = prior + trust[index], float(events + prior_events)
-            if extras is not None:
-                above += extras[0, offset + index]
-                below += extras[1, offset + index]
-            trust[index] = above / (perfect * max(below, 1.0))
+        at_once = learns and row.asks and weighs_raters and valid_at == 0
+        for start in range(row.first, row.last, STRETCH):
+            first, offset = np.uint64(start), np.uint64(row.offset + start - row.first)
+            stretch = range(np.uint64(min(STRETCH, row.last - start)))
+            if at_once:  # The usual case: one visit both reads and rewards.
+                for at in stretch:
+                    held[at] = _value(own, levels[first + at], span, curve)
+                for at in stretch:
+                    user = raters[first + at]
+                    earned[user], held[at] = earned[user] + held[at], earned[user]
+            else:
+                for at in stretch:
+                    held[at] = earned[pool[first + at]]
+            for at in stretch:
+                above, below = prior + held[at], events
+                if extras is not None:
+                    above += extras[0, offset + at]
+                    below += extras[1, offset + at]
+                weights[offset + at] = above / (perfect * max(below, 1.0))
+        if learns and not at_once:
+            for slot in range(np.uint64(row.start), np.uint64(row.stop)):
+                if valid_at == 0 or untils[slot] >= valid_at:
+                    earned[raters[slot]] += _value(own, levels[slot], span, curve)
     return weights
 
 
