@@ -46,7 +46,8 @@ def strongest(
                 else _reaching(weights, start, left, bar)
             )
             while contenders:
-                index = np.uint64(start) + np.uint64(trailing_zeros(contenders))
+                lowest: int = trailing_zeros(contenders)  # type: ignore[call-arg]
+                index = np.uint64(start) + np.uint64(lowest)
                 contenders &= contenders - np.uint64(1)
                 shortlist[np.uint64(listed)], work[np.uint64(listed)] = index, weights[index]
                 listed += (users[index] != me) & (valid_at == 0 or until[index] >= valid_at)
