@@ -36,7 +36,7 @@ class Directory:
 
     def enter(self, names: Iterable[object]) -> Ints:
         """The ids' numbers, new ids getting the next ones."""
-        places, distinct = pd.factorize(np.asarray(names, dtype=object))
+        places, distinct = pd.factorize(np.asarray(names, dtype=object), use_na_sentinel=False)
         texts = [name if name in self._numbers else self._spelt(name) for name in distinct.tolist()]
         for name in filterfalse(self._numbers.__contains__, texts):
             self._numbers[name] = len(self.ids)

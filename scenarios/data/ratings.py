@@ -19,7 +19,7 @@ from scenarios.data.formats import File, TableSource, read_table
 from scenarios.data.items import item_file_beside, read_items
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.data.table import Table
-from scenarios.data.times import read_times
+from scenarios.data.times import EARLIEST, read_times
 
 RATINGS = Layout(
     {"user": USER, "item": ITEM, "rating": RATING, "timestamp": TIME},
@@ -30,7 +30,6 @@ RATINGS = Layout(
 ORDERS = ("time", "file", "shuffle")
 LEAST_USUAL = 4  # Distinct ratings that it takes to call another one stray...
 MOST_STRAYS = 0.05  # ...and the share of ratings up to which they are strays.
-EARLIEST_TIME = 10**8  # 1973, in seconds.
 
 
 def read_ratings(
@@ -128,10 +127,12 @@ def _read(
 def _refuse_strays(table: Table, ratings: Floats, values: Floats) -> None:
     """A slip such as 55, a code such as 99 or a column of times would set the scale."""
     remedy = "If it is a rating, say so with scale="
-    if values[0] > EARLIEST_TIME:
+    if values[0] > EARLIEST:
         table.refuse("rating", ratings > 0, f"looks like a timestamp. {remedy}")
-    cut = int(np.diff(values).argmax()) + 1 if len(values) > LEAST_USUAL else 0
-    for usual in (values[:cut], values[cut:]) if cut else ():
+    if len(values) <= LEAST_USUAL:
+        return
+    cut = int(np.diff(values).argmax()) + 1
+    for usual in (values[:cut], values[cut:]):
         if len(usual) >= LEAST_USUAL and values[cut] - values[cut - 1] > np.ptp(usual):
             strays = (ratings < usual[0]) | (ratings > usual[-1])
             if strays.mean() <= MOST_STRAYS:

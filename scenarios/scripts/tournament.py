@@ -86,14 +86,15 @@ class Tournament(Scenario):
             checkpoints=self.checkpoints, sample=self.sample, hit_sample=0, trust_edges=False
         )
         attacks = self.attacks()
-        plans = [Plan(attack, lab.stream, self.seed) for attack in attacks.values()]
-        for plan in plans:
+        surveys = {}
+        for label, attack in attacks.items():
+            plan = Plan(attack, lab.stream, self.seed)
+            surveys[label] = Survey(plan, measuring)
             lab.note(
-                f"{len(plan.ids):,} profiles {plan.attack.intent} the items {plan.target_names} "
+                f"{len(plan.ids):,} profiles {attack.intent} the items {plan.target_names} "
                 f"from event {plan.start:,}. Only these items' predictions are measured."
             )
         lab.note("Targets and profiles differ by seed, so a decision should rest on several.")
-        surveys = dict(zip(attacks, (Survey(plan, measuring) for plan in plans), strict=True))
         games = list(product(self.policies, attacks))
         for done, (policy, label) in enumerate(games):
             progress.report("Playing attacks", done, len(games))

@@ -96,9 +96,8 @@ class Grid:
         if scenario.community() and not scenario.reading.items:
             return None
         source = scenario.data if isinstance(scenario.data, str) else id(scenario.data)
-        if (
-            key := (source, repr((scenario.reading, scenario.synthetic)), scenario.seed)
-        ) not in self._fingerprints:
+        key = (source, repr((scenario.reading, scenario.synthetic)), scenario.seed)
+        if key not in self._fingerprints:
             stream = scenario.stream()
             self._fingerprints[key] = stream.fingerprint
             self.streams.setdefault(stream.fingerprint, stream)

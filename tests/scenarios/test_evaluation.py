@@ -35,10 +35,10 @@ def test_many_unknown_items_change_no_other_prediction(policy):
 
 def test_folds_and_splits_partition_the_stream():
     stream = generated(0)
+    by_line = list(folds(stream, 3, by_line=True))
+    assert [(len(train), len(test)) for train, test in by_line] == [(80, 40)] * 3
+    assert by_line[1][1].rating.tolist() == stream.rating[40:80].tolist()
     assert [len(train) + len(test) for train, test in folds(stream, 3)] == [120] * 3
-    assert (
-        list(folds(stream, 3, by_line=True))[1][1].rating.tolist() == stream.rating[40:80].tolist()
-    )
     tests = [test.to_frame() for _, test in folds(stream, 3)]
     assert sorted(pd.concat(tests).to_numpy().tolist()) == sorted(
         stream.to_frame().to_numpy().tolist()

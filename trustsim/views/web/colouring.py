@@ -26,12 +26,9 @@ class Colouring:
         self.web, self.by = web, by
         sim, fakes = web.sim, web.joined[web.fake & web.present]
         self.turning_point = int(fakes.min()) if len(fakes) else web.positions[-1] // 2
-        time = sim.clock.time_at(self.turning_point)
         if held_back is None:
-            self._new, others = (
-                web.joined >= self.turning_point,
-                f"Veterans: joined before event {time:,}",
-            )
+            self._new = web.joined >= self.turning_point
+            others = f"Veterans: joined before event {sim.clock.time_at(self.turning_point):,}"
         else:
             self._new, others = np.isin(np.arange(web.size), held_back), "The rest"
         self.keys = {
