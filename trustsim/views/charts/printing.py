@@ -27,7 +27,7 @@ def print_chart(plan: Plan, synthetic: bool, path: Path) -> None:
     with sheet(path, width * columns, height * rows + 0.3 + 0.2 * len(plan.keys) / across) as page:
         page.suptitle(chart.title + " (synthetic data)" * synthetic, weight="bold", size=10.5)
         for index, panel in enumerate(plan.panels, 1):
-            axes = page.add_subplot(rows, columns, index)
+            axes = page.add_subplot(rows, columns, index, sharey=next(iter(page.axes), None))
             axes.set(title=panel.title, xlabel=chart.x_label, ylabel=chart.y_label)
             (_heat if chart.kind == "heat" else _series)(axes, plan, panel)
             if ticks := plan.x_ticks:
