@@ -8,8 +8,8 @@ import simpy
 from engines.errors import InputError
 from engines.seeds import random_stream
 from principals.arguments import require_count
-from principals.decisions import Decision
 from principals.principal import Principal
+from principals.queries.decisions import Decision
 
 if TYPE_CHECKING:
     from principals.market import Market

@@ -16,8 +16,8 @@ from engines.settings import Settings, Share
 from engines.store.scale import Scale
 from principals import progress
 from principals.behaviour import Acting, Behaviour, Trader
-from principals.decisions import Decision, Terms
 from principals.principal import Principal
+from principals.queries.decisions import Decision, Terms
 from principals.simulation import Simulation
 from principals.stream import Source, Stream
 

@@ -11,13 +11,13 @@ from engines.policy import Policy
 from engines.risk.engine import RiskEngine
 from engines.trust.engine import TrustEngine
 from principals.arguments import require_count
-from principals.certificates import NEW_ITEM, certificates, voters
 from principals.community import Community
-from principals.decisions import Decision, Terms
-from principals.explanation import Explanation
 from principals.prediction.engines import Engines
 from principals.prediction.seam import Predictor, Questions, Requests
-from principals.trust_history import trust_history
+from principals.queries.certificates import NEW_ITEM, certificates, voters
+from principals.queries.decisions import Decision, Terms
+from principals.queries.explanation import Explanation
+from principals.queries.trust_history import trust_history
 
 if TYPE_CHECKING:
     from principals.simulation import Simulation

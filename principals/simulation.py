@@ -16,7 +16,6 @@ from engines.policy import Policy
 from engines.risk.selection import EDGE
 from principals.arguments import event_of, events_of, indices, paired, require_count
 from principals.community import Events
-from principals.decisions import Decider, Terms
 from principals.labels import GENUINE
 from principals.playback import Intervention as Intervention
 from principals.playback import Playback
@@ -24,9 +23,10 @@ from principals.prediction.crew import Crew, Threads
 from principals.prediction.mixture import predictor_for
 from principals.prediction.seam import ANSWER, Inquiry, Questions, Replies, Requests
 from principals.principal import Principal
-from principals.signed import signed_edges
-from principals.step import Step
+from principals.queries.decisions import Decider, Terms
+from principals.queries.step import Step
 from principals.stream import Stream, require_streams
+from principals.web import signed_edges, web_of_trust
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -180,8 +180,6 @@ class Simulation(Playback):
         Among peers, unless the `learnt` trust is asked for, edges are signed: they lead to the
         `top` partners that a user rates best and worst, with `trust` from -1 to 1.
         """
-        from principals.web import web_of_trust  # networkx is slow to import.
-
         if self.community.peers and not learnt:
             edges = signed_edges(self.community, require_count("top", top), self.position)
         else:

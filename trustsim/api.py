@@ -18,13 +18,13 @@ from engines.trust.engine import TrustEngine
 from engines.trust.event import EventTrust
 from principals.behaviour import Trader
 from principals.clock import Phase
-from principals.decisions import Decision
-from principals.explanation import Explanation
 from principals.invariants import check_invariants
 from principals.principal import Principal
 from principals.progress import reporting_to
+from principals.queries.decisions import Decision
+from principals.queries.explanation import Explanation
+from principals.queries.step import Step
 from principals.simulation import Simulation
-from principals.step import Step
 from principals.stream import Stream
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.fake_user import FakeUser

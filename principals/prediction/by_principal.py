@@ -8,13 +8,13 @@ import numpy as np
 from engines.compute.arrays import Floats, Ints, Records
 from engines.store.log import NEVER
 from principals.community import Community
-from principals.explanation import Explanation
 from principals.prediction import passes
 from principals.prediction.crew import Crew
 from principals.prediction.engines import Engines
 from principals.prediction.filing import Answers, Filing
 from principals.prediction.lists import ListMaker
 from principals.prediction.seam import ANSWER, NOTHING, Inquiry, Predictor, Questions, Replies
+from principals.queries.explanation import Explanation
 
 KEPT_TABLE_ROWS = 2_000_000  # Principals kept for stepping and asking, times users.
 LEAST_KEPT = 8

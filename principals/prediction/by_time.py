@@ -16,7 +16,6 @@ from engines.risk.engine import Reason
 from engines.store.log import NEVER
 from principals import progress
 from principals.community import Community
-from principals.explanation import Explanation
 from principals.labels import GENUINE
 from principals.prediction.crew import Crew
 from principals.prediction.lists import ListMaker
@@ -28,6 +27,7 @@ from principals.prediction.seam import (
     Replies,
     Requests,
 )
+from principals.queries.explanation import Explanation
 
 MOST_AT_ONCE = 20_000  # Events between progress reports.
 NO_ANSWERS = np.empty(0, ANSWER)

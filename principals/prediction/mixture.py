@@ -9,12 +9,12 @@ from engines.compute.arrays import Floats, Ints, Records
 from engines.compute.shortlists import LISTED
 from engines.policy import ModelPolicy
 from principals.community import Community
-from principals.explanation import Explanation
 from principals.prediction.by_principal import ByPrincipal
 from principals.prediction.by_time import ByTime
 from principals.prediction.crew import Crew
 from principals.prediction.scoring import ByScores, has_own_scores
 from principals.prediction.seam import ANSWER, Inquiry, Predictor, Questions, Replies, Requests
+from principals.queries.explanation import Explanation
 
 
 def predictor_for(community: Community, crew: Crew) -> Predictor:

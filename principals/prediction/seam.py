@@ -9,8 +9,8 @@ import numpy as np
 from engines.compute.arrays import Floats, Ints, Records
 from engines.errors import InputError
 from principals.community import Community
-from principals.explanation import Explanation
 from principals.prediction.crew import Crew
+from principals.queries.explanation import Explanation
 
 NOTHING: Ints = np.zeros(0, np.int32)
 ANSWER = np.dtype(

@@ -11,8 +11,8 @@ import pandas as pd
 from engines.errors import InputError
 from engines.policy import Policy
 from principals.arguments import paired
-from principals.certificates import certificates, certifies
 from principals.prediction.seam import Questions
+from principals.queries.certificates import certificates, certifies
 from principals.simulation import Simulation
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan

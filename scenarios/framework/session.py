@@ -11,10 +11,10 @@ import pandas as pd
 
 from engines.compute.arrays import Floats
 from engines.errors import InputError
-from principals.decisions import Decision, Terms
 from principals.moments import events_before
+from principals.queries.decisions import Decision, Terms
+from principals.queries.step import Step
 from principals.simulation import Intervention, Simulation
-from principals.step import Step
 from scenarios.attacks.attack import Attack, named_apart
 from scenarios.attacks.plan import Plan
 from scenarios.data.formats import expanded

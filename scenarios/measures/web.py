@@ -9,8 +9,8 @@ import pandas as pd
 from engines.compute.arrays import Flags, Floats, Ints, Records
 from engines.errors import InputError
 from engines.seeds import random_stream
-from principals.signed import signed_edges
 from principals.simulation import Simulation
+from principals.web import signed_edges
 
 MOST_EDGES = 6_000  # At one time.
 MOST_TOP = 50

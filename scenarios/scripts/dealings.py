@@ -10,7 +10,7 @@ from pydantic import Field
 
 from engines.errors import InputError
 from engines.policy import Policy
-from principals.decisions import Terms
+from principals.queries.decisions import Terms
 from scenarios.framework.lab import Lab
 from scenarios.framework.policies import draws
 from scenarios.framework.scenario import Policies, Scenario, policies_named

@@ -12,8 +12,8 @@ from peers import heading, row
 from scipy import linalg, sparse
 
 import trustsim
-from principals.certificates import certificates
 from principals.prediction.seam import Requests
+from principals.queries.certificates import certificates
 from scenarios.measures.next_liked import next_liked
 from trustsim.views import style
 from trustsim.views.paper import sheet

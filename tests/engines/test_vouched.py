@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engines.ledgers.likes import liked_level
-from principals.certificates import NEW_ITEM, certificates
+from principals.queries.certificates import NEW_ITEM, certificates
 from tests.streams import seeds, stream_of
 from trustsim import InputError, Mixed, Policy, Scale, Simulation, Stream
 

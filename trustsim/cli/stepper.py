@@ -12,11 +12,11 @@ from math import isnan
 import numpy as np
 
 from engines.errors import InputError, unknown
-from principals.decisions import Decision
-from principals.explanation import Explanation
 from principals.principal import Principal
+from principals.queries.decisions import Decision
+from principals.queries.explanation import Explanation
+from principals.queries.step import Step
 from principals.simulation import Simulation
-from principals.step import Step
 from scenarios.framework.session import Session
 from scenarios.runs.notation import counted
 from trustsim.cli.options import settings_from

@@ -2,8 +2,8 @@
 
 import math
 
-from principals.certificates import certifies
 from principals.principal import Principal
+from principals.queries.certificates import certifies
 from scenarios.runs.notation import counted
 
 

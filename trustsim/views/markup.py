@@ -11,7 +11,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from principals import market
-from principals.explanation import MODEL
+from principals.queries.explanation import MODEL
 from scenarios.runs.notation import counted
 from trustsim.tables import written
 from trustsim.views import wording

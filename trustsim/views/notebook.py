@@ -3,10 +3,10 @@
 import sys
 from html import escape
 
-from principals.explanation import Explanation
 from principals.principal import Principal
+from principals.queries.explanation import Explanation
+from principals.queries.step import Step
 from principals.simulation import Simulation
-from principals.step import Step
 from scenarios.runs.result import Result
 from trustsim.views.wording import without_web
 

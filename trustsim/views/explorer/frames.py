@@ -8,7 +8,7 @@ import pandas as pd
 
 from engines.compute.arrays import Records
 from engines.risk.selection import EDGE
-from principals.certificates import certifies
+from principals.queries.certificates import certifies
 from scenarios.measures.web import Web, joined_at
 from scenarios.runs.charts import over_time
 from trustsim.views import style

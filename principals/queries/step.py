@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from principals.explanation import Explanation
 from principals.prediction.seam import Predictor
+from principals.queries.explanation import Explanation
 
 
 class TrustChange(NamedTuple):
