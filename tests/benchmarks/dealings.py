@@ -1,6 +1,7 @@
-"""The figures of docs/dealings.md on bitcoin-otc, and the trust models' errors on ml-100k."""
+"""The figures of docs/dealings.md on bitcoin-otc.
 
-import time
+python tests/benchmarks/dealings.py
+"""
 
 import numpy as np
 import pandas as pd
@@ -26,9 +27,9 @@ def on_bitcoin():
     # Dealings with a partner whom nobody has yet rated badly.
     clean = (pd.Series(lost).groupby(stream.item).cumsum() == lost).to_numpy()
     for name, settings in POLICIES:
-        sim, start = trustsim.Simulation(stream, name, **settings).run(), time.process_time()
+        sim = trustsim.Simulation(stream, name, **settings).run()
         risk = sim.decisions(below=0)["risk"].to_numpy()
-        row = {"cpu": time.process_time() - start}
+        row = {}
         for stake in (1, 10):
             measures = decision_measures(
                 risk, sim.decisions(0, stake)["act"].to_numpy(), lost, stake
@@ -44,13 +45,5 @@ def on_bitcoin():
     print(pd.DataFrame(rows).T.round(3).to_string())
 
 
-def on_movielens():
-    policies = ["beta-reputation", "profile-trust", "influence-limiter", "wary", "pearson", "trust"]
-    policies.append({"name": "trust", "half_life": 50})
-    summary = trustsim.run("replay", data="ml-100k", policies=policies).summary
-    print(summary[["policy", "coverage", "mae_all"]].round(3).to_string())
-
-
 if __name__ == "__main__":
     on_bitcoin()
-    on_movielens()

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from peers import heading, row
+from common import heading, row
 
 SIZES = (20_000, 200_000)  # Ratings.
 MOST_SECONDS = int(os.environ.get("MOST_SECONDS", 300))  # Of CPU, after which a run is stopped.

@@ -1,14 +1,12 @@
 """Lists: their hit rates beside EASE's, their certificates, and their speed.
 
-python tests/benchmarks/lists.py speed | hits | certificates | trade
+python tests/benchmarks/lists.py speed | hits | proofs | trade
 """
 
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
-from peers import heading, row
+from common import STREAMS, heading, row, run_named, timed
 from scipy import linalg, sparse
 
 import trustsim
@@ -18,7 +16,6 @@ from scenarios.measures.next_liked import next_liked
 from trustsim.views import style
 from trustsim.views.paper import sheet
 
-DATA = ("ml-100k", "ml-latest-small", "ciaodvd")
 SAMPLE = 15_000
 CAUTIONS = (0.01, 0.1, 0.25, 0.5, 1, 2, 4)
 RULES = {
@@ -86,13 +83,13 @@ def certified(sim, askers):
 
 def hits():
     columns = []
-    for stream in map(trustsim.read_ratings, DATA):
+    for stream in map(trustsim.read_ratings, STREAMS):
         found = [
             next_liked(run(stream, name, **own), sample=SAMPLE) for name, own in RULES.values()
         ]
         rates = [one.measures()["hit_rate"] for one in found]
         columns.append([*rates, *ease(stream, found[0].times)])
-    heading("Hit rate", "Rule", *DATA)
+    heading("Hit rate", "Rule", *STREAMS)
     for name, *rates in zip([*RULES, "EASE", "EASE, by recency"], *columns, strict=True):
         row(name, *(f"{rate:.3f}" for rate in rates))
 
@@ -109,9 +106,9 @@ def hits():
         row(name, *(f"{figure:.4f}" for figure in figures))
 
 
-def certificate_table():
+def proofs():
     heading("Accounts certified, for 90% and for half", "Data", "Users so far", "Next events")
-    for name in DATA:
+    for name in STREAMS:
         sim = run(trustsim.read_ratings(name), "vouched")
         row(name, *("{:.0f}; {:.0f}".format(*certified(sim, who)) for who in ("users", "events")))
 
@@ -143,12 +140,6 @@ def trade():
         axes.legend(loc="lower left", bbox_to_anchor=(0, 0.12))
 
 
-def timed(work, *arguments, **keywords):
-    wall, cpu = time.perf_counter(), time.process_time()
-    work(*arguments, **keywords)
-    return time.perf_counter() - wall, time.process_time() - cpu
-
-
 def speed():
     small, large = map(trustsim.read_ratings, ("ml-100k", "ml-1m-retimed"))
     liked = np.flatnonzero(small.rating >= 4)
@@ -157,16 +148,14 @@ def speed():
     for policy in ("trust", "vouched"):
         sim = run(small, policy)
         sim.lists(small.user_ids[:2])
-        wall, cpu = timed(sim.consult, requests=Requests(small.user[liked], liked))
+        _, wall, cpu = timed(sim.consult, requests=Requests(small.user[liked], liked))
         sim = run(large, policy)
         sim.principal(large.user_ids[1]).recommend()
-        each = [timed(sim.principal(user).recommend) for user in large.user_ids[::30]]
+        each = [timed(sim.principal(user).recommend)[1:] for user in large.user_ids[::30]]
         figures = 1000 * np.percentile(each, [50, 95], axis=0).ravel()
         ones = "{:.1f} ms ({:.1f}), {:.1f} ms ({:.1f})".format(*figures)
         row(f"`{policy}`", f"{wall:.1f} s ({cpu:.1f} s)", ones)
 
 
 if __name__ == "__main__":
-    PARTS = {"speed": speed, "hits": hits, "certificates": certificate_table, "trade": trade}
-    for part in sys.argv[1:] or ["speed"]:
-        PARTS[part]()
+    run_named(speed, hits, proofs, trade)

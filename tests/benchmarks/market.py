@@ -1,13 +1,12 @@
-"""The market's findings over ten seeds or, with `speed`, the time of a large one.
+"""The market's findings over ten seeds, and the time of a large market.
 
-Further policies to time may follow `speed`.
+python tests/benchmarks/market.py findings | speed [FURTHER_POLICY ...]
 """
 
-import sys
-import time
 from itertools import product
 
 import pandas as pd
+from common import run_named, timed
 
 import trustsim
 
@@ -15,12 +14,11 @@ AT_ITS_WORD = {"name": "beta-reputation", "beta": 0.8, "memory": 1, "calibrate":
 SEEDS = 10
 
 
-def speed():
-    for policy in (AT_ITS_WORD, "wary", *sys.argv[2:]):
+def speed(*further):
+    for policy in (AT_ITS_WORD, "wary", *further):
         trustsim.run("market", policies=[policy], rounds=3)  # Compile.
-        start, used = time.perf_counter(), time.process_time()
-        result = trustsim.run("market", policies=[policy], principals=1000, rounds=120)
-        wall, cpu = time.perf_counter() - start, time.process_time() - used
+        large = {"policies": [policy], "principals": 1000, "rounds": 120}
+        result, wall, cpu = timed(trustsim.run, "market", **large)
         [(label, deals)] = result.summary[["policy", "deals"]].to_numpy()
         print(f"{label}: 1,000 principals, {deals:,} dealings, {wall:.1f} s ({cpu:.1f} s of CPU)")
 
@@ -51,4 +49,4 @@ def findings():
 
 
 if __name__ == "__main__":
-    speed() if "speed" in sys.argv else findings()
+    run_named(findings, speed)

@@ -95,17 +95,9 @@ def best_of(repeats, job):
 
 def main(name, repeats, *files):
     frames = [pd.read_csv(file, usecols=["user", "item", "rating"]) for file in files]
-    predictions, wall, cpu = best_of(int(repeats), globals()[name](*frames))
-    ratings = frames[-1]["rating"]
-    errors = np.clip(np.array(predictions, float), ratings.min(), ratings.max()) - ratings
-    figures = {
-        "wall": wall,
-        "cpu": cpu,
-        "mae": errors.abs().mean(),
-        "rmse": (errors**2).mean() ** 0.5,
-    }
+    _, wall, cpu = best_of(int(repeats), globals()[name](*frames))
     package = "scikit-surprise" if name == "surprise" else name
-    print(json.dumps(figures | {"version": version(package)}))
+    print(json.dumps({"wall": wall, "cpu": cpu, "version": version(package)}))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A train/test fold and streaming errors beside the peers', in one run on one machine.
+"""The time of a train/test fold beside the peers', in one run on one machine.
 
     python tests/benchmarks/peers.py [--python PEERS_PYTHON]
 
@@ -12,13 +12,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from common import heading, row
 from peer_jobs import best_of
 
 import trustsim
 from principals.prediction.crew import Threads
 
 HERE = Path(__file__).parent
-PEERS = ["river", "lenskit>=2026.4", "cornac", "scikit-surprise", "pandas"]
+PEERS = ["lenskit>=2026.4", "cornac", "scikit-surprise", "pandas"]
 REPEATS = 5
 
 
@@ -34,27 +35,13 @@ def peers_python():
     return python
 
 
-def peer(python, name, *streams, repeats=REPEATS):
+def peer(python, name, *streams):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{n}.csv") for n in range(len(streams))]
         for stream, file in zip(streams, files, strict=True):
             stream.to_frame().to_csv(file)
-        command = [python, HERE / "peer_jobs.py", name, str(repeats), *files]
+        command = [python, HERE / "peer_jobs.py", name, str(REPEATS), *files]
         return json.loads(subprocess.check_output(command).splitlines()[-1])
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(title, *columns):
-    print(f"\n{title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def replay(stream, policy="trust", **options):
-    return trustsim.Simulation(stream, policy, **options).run().predictions()
 
 
 def race(job, ours, theirs):
@@ -77,29 +64,8 @@ def speed(python):
     race("Fold u1", lambda n: trustsim.evaluate(*fold, k=30, threads=n), theirs)
 
 
-def accuracy(python):
-    ablation = {"calibrated, no trust": {"policy": "calibrated", "sway": 0}}
-    policies = (
-        {"bias": {"policy": "bias"}}
-        | ablation
-        | {p: {"policy": p} for p in ("calibrated", "robust")}
-    )
-    heading("Streaming MAE / RMSE over all events", "Data", "River BiasedMF", *policies)
-    for name in ("ml-100k", "ml-latest-small", "ciaodvd"):
-        stream = trustsim.read_ratings(name)
-        river = peer(python, "river", stream, repeats=1)
-        errors = [
-            replay(stream, **chosen)["prediction"] - stream.rating for chosen in policies.values()
-        ]
-        scores = [(river["mae"], river["rmse"])]
-        scores += [(e.abs().mean(skipna=False), (e**2).mean() ** 0.5) for e in errors]
-        row(name, *(f"{mae:.4f} / {rmse:.4f}" for mae, rmse in scores))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", help="a Python that has the peers already")
     arguments = parser.parse_args()
-    python = arguments.python or peers_python()
-    speed(python)
-    accuracy(python)
+    speed(arguments.python or peers_python())

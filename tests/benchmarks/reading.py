@@ -7,13 +7,13 @@ import gzip
 import io
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
+from common import timed
 
 from scenarios.data.ratings import read_ratings
 
@@ -66,7 +66,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or FORMATS:
             (path := Path(folder, "ratings.txt")).write_bytes(FORMATS[name]())
-            wall, cpu = time.perf_counter(), time.process_time()
-            assert len(read_ratings(path)) == ROWS
-            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            stream, wall, cpu = timed(read_ratings, path)
+            assert len(stream) == ROWS
             print(f"{name:15} {wall:.2f} s ({cpu:.2f} CPU s)", flush=True)

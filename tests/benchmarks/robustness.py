@@ -1,15 +1,15 @@
-"""How far attacks move a policy: each cohort's mean shift over seeds, at every checkpoint.
+"""Where `robust` holds, and where it gives way.
 
-    python tests/benchmarks/robustness.py ml-100k --out shifts.csv
-    python tests/benchmarks/robustness.py ml-100k profile=average size=20% target_ratings=1,2
+python tests/benchmarks/robustness.py profiles | ratings | crowd | change
 
-Settings are those of the tournament scenario. Without `size`, an attack has 47 profiles.
+A shift is each cohort's mean over seeds, at the checkpoint where that is largest in size.
 """
 
-import argparse
+import numpy as np
 
 from scenarios.attacks.profiles import PROFILES
 from scenarios.scripts.tournament import Tournament
+from trustsim import Simulation, SyntheticCommunity
 
 EVERY_WAY = {
     "policy": "robust",
@@ -32,21 +32,54 @@ def mean_shifts(data, seeds, **settings):
     return table.groupby(by, sort=False)["shift"].mean().reset_index()
 
 
-def worst(shifts):
-    """For each profile, the mean shift that is largest in size, and where that was."""
+def worst(data, seeds, **settings):
+    """Print the largest mean shift of each policy and profile, and where that was."""
+    shifts = mean_shifts(data, seeds, sample=30, **settings)
     profile = shifts["attack"].str.split().str[0]
-    return shifts.loc[shifts["shift"].abs().groupby([shifts["policy"], profile]).idxmax()]
+    largest = shifts.loc[shifts["shift"].abs().groupby([shifts["policy"], profile]).idxmax()]
+    print(settings, largest.round(3).to_string(index=False), sep="\n", flush=True)
+
+
+def profiles():
+    """47 accounts of each profile, on targets with 10 to 40 ratings."""
+    names = "average,bandwagon,love-hate,skew,mirror,creep,placebo"
+    worst("ml-100k", 10, profile=names, filler="auto", schedule="burst,drip")
+
+
+def ratings():
+    """47 `love-hate` accounts on 50 targets, by the targets' ratings so far."""
+    attack = {"profile": "love-hate", "schedule": "burst", "filler": "5%", "target_count": 50}
+    for band in ("1,2", "3,5", "6,9", "10,40", "41,100"):
+        worst("ml-100k", 3, policy="calibrated,robust", target_ratings=band, **attack)
+
+
+def crowd():
+    """The default attack's 5% of the users, in a community ten times as large."""
+    large = SyntheticCommunity(users=10_000, items=4000, ratings=500_000).stream()
+    worst(large, 2, profile="average", intent="push", schedule="burst", size="5%", filler=50)
+
+
+def change(counts=(100, 200, 300, 500, 900)):
+    """How far predictions follow five items that become 1.5 stars better, by new raters."""
+    stream = SyntheticCommunity().stream()
+    items = stream.to_frame().groupby("item")["rating"].agg(["count", "mean"])
+    means = items[items["count"].between(20, 40)]["mean"].nsmallest(5)
+    audience, raters = stream.user_ids[:10], stream.user_ids[10:]
+
+    def opinion(sim):
+        return np.mean([sim.principal(u).predict(item) for u in audience for item in means.index])
+
+    for policy in ("calibrated", "robust"):
+        sim, rng = Simulation(stream, policy).run(), np.random.default_rng(0)
+        before = opinion(sim)
+        for start, stop in zip((0, *counts), counts, strict=False):
+            for item, mean in means.items():
+                given = stream.scale.snap(rng.normal(mean + 1.5, 0.9, stop - start))
+                sim.append(raters[start:stop], item, given)
+            print(f"{policy}, after {stop} raters: {opinion(sim) - before:.2f}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data")
-    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--out", help="A CSV file for every mean shift")
-    asked = parser.parse_args()
-    settings = dict(setting.split("=", 1) for setting in asked.settings)
-    shifts = mean_shifts(asked.data, asked.seeds, **settings)
-    if asked.out:
-        shifts.to_csv(asked.out, index=False)
-    print(worst(shifts).round(3).to_string(index=False))
+    from common import run_named  # Tests import this file, and `common` is not on their path.
+
+    run_named(profiles, ratings, crowd, change)

@@ -1,16 +1,11 @@
 """What `screen` finds: on real ratings, on planted attacks, and on a large sparse site.
 
-python tests/benchmarks/screen.py real
-python tests/benchmarks/screen.py planted [--data ml-100k] [FILE_OF_PROFILES ...]
-python tests/benchmarks/screen.py large
+python tests/benchmarks/screen.py real | planted | large
 """
-
-import argparse
-import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import published_attacks, run_named, timed
 
 import trustsim
 from scenarios.attacks.plan import Plan
@@ -36,7 +31,8 @@ def real():
     rows = {name: trustsim.run("screen", data=name) for name in UNLABELLED}
     for name in LABELLED:
         rows[name] = trustsim.run("screen", data=name, labels=name, detectors=list(DETECTORS))
-    return pd.DataFrame({name: result.summary.iloc[0] for name, result in rows.items()}).T
+    table = pd.DataFrame({name: result.summary.iloc[0] for name, result in rows.items()}).T
+    print(table.round(3).to_string())
 
 
 def found_of(stream, attack):
@@ -57,12 +53,12 @@ def found_of(stream, attack):
     return row
 
 
-def planted(data, files):
-    stream = trustsim.read_ratings(data)
+def planted():
+    stream = trustsim.read_ratings("ml-100k")
     attacks = {profile: {"profile": profile} for profile in PROFILES} | VARIANTS
-    attacks |= {Path(file).stem: {"file": file} for file in files}
+    attacks |= published_attacks()
     rows = {name: found_of(stream, trustsim.Attack(**chosen)) for name, chosen in attacks.items()}
-    return pd.DataFrame(rows).T
+    print(pd.DataFrame(rows).T.to_string())
 
 
 def large(users=300_000, items=50_000):
@@ -75,19 +71,9 @@ def large(users=300_000, items=50_000):
     fakes = [(users + n, items, 5, len(user) // 2 + 20 * n) for n in range(12)]
     stream = trustsim.Stream.of(*np.vstack([honest, fakes]).T)
     trustsim.run("screen", data=stream.take(slice(2000)))  # Compiles.
-    began = time.process_time()
-    finding = trustsim.run("screen", data=stream).finding
-    print(stream, finding, f"{time.process_time() - began:.1f} s of CPU", sep="\n")
+    result, _, cpu = timed(trustsim.run, "screen", data=stream)
+    print(stream, result.finding, f"{cpu:.1f} s of CPU", sep="\n")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("job", choices=["real", "planted", "large"])
-    parser.add_argument("files", nargs="*")
-    parser.add_argument("--data", default="ml-100k")
-    asked = parser.parse_intermixed_args()
-    if asked.job == "large":
-        large()
-    else:
-        table = real() if asked.job == "real" else planted(asked.data, asked.files)
-        print(table.round(3).to_string())
+    run_named(real, planted, large)

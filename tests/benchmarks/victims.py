@@ -1,18 +1,13 @@
 """`user-knn` and `item-knn` beside Surprise, and `mf` beside River, on one thread in CPU time.
 
-python tests/benchmarks/victims.py folds
-python tests/benchmarks/victims.py shifts [FILE_OF_PROFILES ...]
-python tests/benchmarks/victims.py stream
+python tests/benchmarks/victims.py folds | shifts | stream
 """
-
-import argparse
-import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import surprise
-from peer_jobs import river
+from common import STREAMS, published_attacks, run_named, timed
+from peer_jobs import best_of, river
 
 import trustsim
 from scenarios.attacks.plan import Plan
@@ -24,17 +19,12 @@ PEERS = {
 PAIR = ["user", "item"]
 
 
-def timed(job, repeats=1):
-    seconds = []
-    for _ in range(repeats):
-        began = time.process_time()
-        result = job()
-        seconds.append(time.process_time() - began)
-    return result, min(seconds)
+def show(rows):
+    print(pd.DataFrame(rows).T.sort_index().round(4).to_string())
 
 
 def theirs(policy, train, test):
-    """Surprise's predictions, and its time to fit and predict, without that to load."""
+    """Surprise's predictions, and its wall and CPU time to fit and predict."""
     kind, similarity = PEERS[policy]
     reader = surprise.Reader(rating_scale=(train.scale.low, train.scale.high))
     data = surprise.Dataset.load_from_df(train.to_frame()[[*PAIR, "rating"]], reader)
@@ -54,21 +44,20 @@ def folds():
     ):
         for policy in PEERS:
             job = lambda: trustsim.evaluate(train, test, policy, threads=1)  # noqa: B023, E731
-            (score, own), (peer, seconds) = timed(job, 3), theirs(policy, train, test)
+            (score, _, own), (peer, _, seconds) = best_of(3, job), theirs(policy, train, test)
             rows[policy, f"u{fold + 1}"] = {
                 "mae": score.mae, "mae_all": score.mae_all, "coverage": score.coverage,
                 "Surprise": np.abs(peer - test.rating).mean(),
                 "equal": (np.abs(peer - score.predictions) < 1e-4).mean(),
                 "seconds": own, "Surprise's": seconds, "times as fast": seconds / own,
             }  # fmt: skip
-    return pd.DataFrame(rows).T.sort_index()
+    show(rows)
 
 
-def shifts(files):
+def shifts():
     """The targets' mean shift over all users, from training on all ratings and the fakes'."""
     clean, rows = trustsim.read_ratings("ml-100k"), {}
-    attacks = {Path(file).stem: {"file": file} for file in files}
-    for name, chosen in (attacks | {"average": {"profile": "average"}}).items():
+    for name, chosen in published_attacks().items():
         attack = trustsim.Attack(**chosen)
         plan = Plan(attack, clean, seed=0)
         events = trustsim.Simulation(clean, "bias", interventions=[attack]).run().predictions()
@@ -84,34 +73,19 @@ def shifts(files):
                 "covered": np.isfinite(shift).mean(), "shift": np.nanmean(shift),
                 "Surprise, same pairs": peers[np.isfinite(shift)].mean(), "Surprise": peers.mean(),
             }  # fmt: skip
-    return pd.DataFrame(rows).T.sort_index()
+    show(rows)
 
 
 def stream():
     rows = {}
-    for name in ("ml-100k", "ml-latest-small", "ciaodvd"):
+    for name in STREAMS:
         events = trustsim.read_ratings(name)
         job = lambda: trustsim.Simulation(events, "mf", threads=1).run().predictions()  # noqa: B023, E731
-        own, seconds = timed(job, 5)
-        peer, peers = timed(river(events.to_frame()[[*PAIR, "rating"]]))
-        errors = {
-            "mf": own["prediction"],
-            "River": np.clip(peer, events.scale.low, events.scale.high),
-        }
+        *_, seconds = best_of(5, job)
+        *_, peers = timed(river(events.to_frame()[[*PAIR, "rating"]]))
         rows[name] = {"seconds": seconds, "River's": peers, "times as fast": peers / seconds}
-        for who, predictions in errors.items():
-            error = np.asarray(predictions) - events.rating
-            rows[name] |= {
-                f"{who} MAE": np.abs(error).mean(),
-                f"{who} RMSE": (error**2).mean() ** 0.5,
-            }
-    return pd.DataFrame(rows).T
+    show(rows)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("job", choices=["folds", "shifts", "stream"])
-    parser.add_argument("files", nargs="*")
-    asked = parser.parse_args()
-    jobs = {"folds": folds, "shifts": lambda: shifts(asked.files), "stream": stream}
-    print(jobs[asked.job]().round(4).to_string())
+    run_named(folds, shifts, stream)
