@@ -1,21 +1,23 @@
 """Running scenarios and sweeps, and saving them with their reports."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from scenarios.data.formats import expanded
 from scenarios.framework.loading import load_scenario
 from scenarios.framework.scenario import Scenario
 from scenarios.runs.files import reserving
 from scenarios.runs.folders import write_folder
 from scenarios.runs.result import Result
+from scenarios.scripts.market import MarketScenario
 from scenarios.sweeps.cells import Grid
 from scenarios.sweeps.cluster import crew_at
 from scenarios.sweeps.journal import Journal
 from scenarios.sweeps.settings import Sweep
 from scenarios.sweeps.sweep import run_sweep
+from trustsim.forecast import seconds_of_run, seconds_of_sweep, warn_if_long
 
 Name = str | PathLike[str]
 
@@ -29,25 +31,18 @@ def run(
 ) -> Result:
     """Run a built-in scenario, a .toml file, a run folder or a .py script.
 
-    out: a new run folder. It is reserved before any work is done.
-    scheduler: the address of a Dask cluster to work on.
-    Other keywords are the scenario's settings.
+    Args:
+        scenario: What to run.
+        out: A new run folder. It is reserved before any work is done.
+        scheduler: The address of a Dask cluster to work on.
+        **settings: The scenario's settings.
     """
     loaded = load_scenario(scenario, **settings)
-    with nullcontext() if out is None else reserving(Path(out)):
-        grid: Grid | None
-        if loaded.sweep:
-            grid = Grid(loaded, loaded.sweep)
-        else:  # A run that resumes is known again as a sweep of one cell would be.
-            grid = Grid(loaded, Sweep(seeds=1)) if loaded.resumes and out is not None else None
-        journal = Journal(Path(out), grid) if grid and out is not None else None
-        with crew_at(scheduler) as crew:
-            if grid and loaded.sweep:
-                result = run_sweep(grid, crew, journal)
-            else:
-                result = loaded.run(crew, grid.stream if grid else None, journal=journal)
-        if out is not None:
-            write_folder(result, Path(out), _write_report)
+    if out is None:
+        return _run(loaded, scheduler)[0]
+    with reserving(folder := expanded(out)):
+        result, journal = _run(loaded, scheduler, folder)
+        write_folder(result, folder, _write_report)
         if journal:
             journal.clear()
     return result
@@ -84,11 +79,32 @@ def load_sweep(
 
 def save(result: Result, folder: Name) -> None:
     """Write a run folder. It appears whole or not at all."""
-    with reserving(Path(folder)):
-        write_folder(result, Path(folder), _write_report)
+    with reserving(folder := expanded(folder)):
+        write_folder(result, folder, _write_report)
+
+
+def _run(
+    scenario: Scenario, scheduler: str | None, folder: Path | None = None
+) -> tuple[Result, Journal | None]:
+    """The result, and the journal beside the folder if the work is of a kind that resumes."""
+    with crew_at(scheduler) as crew:
+        if scenario.sweep:
+            grid = Grid(scenario, scenario.sweep)
+            journal = Journal(folder, grid) if folder else None
+            waiting = [cell for cell in grid.cells if not (journal and journal.get(cell))]
+            warn_if_long(seconds_of_sweep(grid, waiting), crew.size, scenario)
+            return run_sweep(grid, crew, journal), journal
+        stream, journal = None, None
+        if folder and scenario.resumes:  # It is recognised as a sweep of one cell would be.
+            grid = Grid(scenario, Sweep(seeds=1))
+            stream, journal = grid.stream, Journal(folder, grid)
+        elif not isinstance(scenario, MarketScenario):  # Its ratings are the outcome of its work.
+            stream = scenario.stream()
+        warn_if_long(seconds_of_run(scenario, stream), crew.size, scenario)
+        return scenario.run(crew, stream, journal=journal), journal
 
 
 def _write_report(result: Result, folder: Path) -> None:
-    from trustsim.views.report import write_report  # Bokeh is slow to import.
+    from trustsim.views.report import write_report  # Only a run folder needs the views.
 
     write_report(result, folder / "report.html")

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 Row = tuple[str, ...]
 
 
-def written(table: "pd.DataFrame", room: int) -> tuple[Row, list[Row]]:
-    """The header and the rows. A short table that needs more letters than `room` is turned."""
+def table_as_text(table: "pd.DataFrame", room: int) -> tuple[Row, list[Row]]:
+    """The header and the rows. A table of few rows that is wider than `room` is transposed."""
     bounds = [
         name
         for name in table

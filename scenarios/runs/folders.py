@@ -4,7 +4,6 @@ import json
 import tomllib
 from collections.abc import Callable
 from dataclasses import asdict
-from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,13 @@ import pyarrow.parquet
 
 from engines.errors import InputError
 from principals.stream import Stream
+from scenarios.data.formats import expanded
 from scenarios.data.ratings import read_ratings
 from scenarios.framework.loading import FORMAT, require_known_format, scenario_toml
 from scenarios.framework.sources import anchored
 from scenarios.runs.charts import Chart
 from scenarios.runs.files import ESCAPED, drafting, write_csv
+from scenarios.runs.notation import as_json
 from scenarios.runs.result import Result, labelled_events
 
 Reporter = Callable[[Result, Path], None]
@@ -57,7 +58,7 @@ def summary_json(result: Result) -> str:
         "format": FORMAT,
         "scenario": result.scenario,
         "finding": result.finding,
-        "summary": plain(result.summary),
+        "summary": result.summary.to_dict("records"),
         "notes": result.notes,
         "data": result.data,
         "settings": result.settings,
@@ -68,18 +69,12 @@ def summary_json(result: Result) -> str:
             name: table.dtypes.astype(str).to_dict() for name, table in result.tables.items()
         },
     }
-    return json.dumps(content, indent=2, allow_nan=False)
-
-
-def plain(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The rows as JSON values: None where there is no number."""
-    finite = table.notna() & ~table.isin([inf, -inf])
-    return table.astype(object).where(finite, None).to_dict("records")  # type: ignore[no-any-return]
+    return as_json(content)
 
 
 def open_run(folder: str | PathLike[str]) -> Result:
     """The result that a run folder or a sweep's folder holds."""
-    folder = Path(folder)
+    folder = expanded(folder)
     try:
         stored = json.loads((folder / "summary.json").read_text("utf-8"))
         require_known_format(stored["format"])

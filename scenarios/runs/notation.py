@@ -1,5 +1,6 @@
-"""What a measure's name says of it: its range, and how its figures are written."""
+"""How figures are written, and what a measure's name says of its range."""
 
+import json
 import math
 import re
 from typing import TYPE_CHECKING
@@ -44,6 +45,11 @@ def with_interval(value: float, low: float, high: float, style: str) -> str:
     if math.isclose(high - value, value - low, rel_tol=1e-6, abs_tol=1e-12):
         return f"{value:{style}} ± {high - value:{style.lstrip('+')}}"
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
+
+
+def as_json(content: object) -> str:
+    """Indented JSON, with null for NaN and the infinities."""
+    return json.dumps(json.loads(json.dumps(content), parse_constant=lambda _: None), indent=2)
 
 
 def counted(counts: "int | pd.Series", noun: str, plural: str = "") -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from scenarios.runs.charts import Chart, unit_of
 from scenarios.runs.notation import SHARES, range_of
@@ -22,6 +21,8 @@ def over_seeds(
     The interval is Student's, cut to the measure's range (`span` is that of the rating scale).
     Where there is one seed, or all seeds agree, there is no spread to make one from: it is NaN.
     """
+    from scipy.special import stdtrit  # It is slow to import.
+
     groups = table.groupby(list(labels) or np.zeros(len(table)), sort=False, dropna=False)
     columns = {"seeds": groups.size()}
     for measure in measures:

@@ -9,7 +9,7 @@ import threading
 import time
 
 import trustsim
-from trustsim.cli.terminal import progress_bar
+from trustsim.cli.progress import progress_bar
 
 
 def main():

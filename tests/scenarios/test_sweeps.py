@@ -12,7 +12,7 @@ import trustsim
 from scenarios.measures.exposure import Survey
 from scenarios.sweeps.intervals import over_seeds
 from tests.small import SMALL, SMALL_ATTACK
-from trustsim.tables import written
+from trustsim.tables import table_as_text
 
 GRID = {"size": [0.1, "20%"], "profile": ["average", "love-hate"]}
 
@@ -53,7 +53,7 @@ def test_intervals_stay_in_range_and_equal_runs_have_none():
     table = pd.DataFrame({"hit_ratio": [0, 0.0096], "mae": 0.7, "shift": [-1, 3], "share": [5, 9]})
     means = over_seeds(table, [], list(table), span=4)
     assert means["share_low"][0] < 0  # These are no shares, whatever their name.
-    assert written(means.iloc[:, 1:10], 200)[1] == [
+    assert table_as_text(means.iloc[:, 1:10], 200)[1] == [
         ("0.48% (0.00% to 6.58%)", "0.7000", "+1.000 (-4.000 to +4.000)")
     ]
 

@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import signal
@@ -10,11 +11,14 @@ from unittest.mock import Mock
 
 import pytest
 
+import trustsim
+from principals.market import Market
 from scenarios.runs.files import reserving
 from tests.small import SMALL, SMALL_ATTACK, assignments
-from trustsim.cli import main, options
+from trustsim import forecast
+from trustsim.cli import main
 
-TRUSTSIM = Path(sys.executable).with_name("trustsim")
+NOON = datetime(2020, 1, 2, 12)
 
 
 @pytest.fixture
@@ -65,10 +69,28 @@ def test_sweep_writes_figures(cli):
 
 
 def test_runs_that_start_together_get_a_folder_each(cli, monkeypatch):
-    monkeypatch.setattr(options, "datetime", Mock(now=lambda: datetime(2020, 1, 2)))
-    with reserving(Path("runs/replay-20200102-000000")):
+    monkeypatch.setattr(sys.modules["trustsim.cli.run"], "datetime", Mock(now=lambda: NOON))
+    with reserving(Path("runs/replay-20200102-120000")):
         assert cli("run", "replay", *assignments(SMALL))[0] == 0
-    assert [path.name for path in Path("runs").iterdir()] == ["replay-20200102-000000-2"]
+    assert [path.name for path in Path("runs").iterdir()] == ["replay-20200102-120000-2"]
+
+
+def test_a_tilde_is_the_home_folder(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    assert cli("run", "replay", "--out=~/run", *assignments(SMALL))[0] == 0
+    trustsim.save(result := trustsim.open_run("~/run"), "~/copy")
+    trustsim.save_figures(dataclasses.replace(result, charts=[]), "~/figures")
+    assert {path.name for path in home.iterdir()} == {"run", "copy", "figures"}
+    assert [*tmp_path.iterdir()] == [home]
+
+
+@pytest.mark.parametrize("words", ["run replay", "audit", "sweep replay", "evaluate", "run market"])
+def test_a_long_run_says_so_before_any_work(cli, monkeypatch, words):
+    monkeypatch.setattr(forecast, "LONG", 0)
+    monkeypatch.setattr(trustsim.Simulation, "run", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(Market, "run", Mock(side_effect=KeyboardInterrupt))
+    errors = cli(*words.split(), *assignments({} if "market" in words else SMALL))[2]
+    assert errors.startswith("This is a long run")
 
 
 def test_running_out_of_memory_is_one_message(cli):

@@ -1,70 +1,45 @@
-import threading
-import time
-
 import pytest
-from numba.core.compiler_lock import global_compiler_lock
 
 import trustsim
-from principals.progress import NEXT_SIMULATION
-from trustsim.cli import forecast
-from trustsim.cli.forecast import TICK, Forecast, ticking
+from scenarios.framework.loading import SCENARIOS
+from scenarios.sweeps.cells import Grid
+from trustsim.forecast import Size, seconds_of_run, seconds_of_sweep, warn_if_long
 
 
-def heard(task, seconds, steps, simulations=0, at_once=1):
-    """What is said, and when, of a task of so many seconds, alone or in each simulation."""
-    now, said = 0.0, []
-    listener = Forecast(lambda text: said.append((now, text)), simulations or 1, at_once)
-    for turn in range(simulations or 1):
-        if simulations:
-            listener(NEXT_SIMULATION, 0, 1)
-        for done in range(steps + 1):
-            while now < seconds * (turn + -(-done // at_once) * at_once / steps):
-                now += TICK
-                listener.tick(TICK)
-            listener(task, done, steps)
-    return said
+@pytest.fixture(scope="module")
+def stream():
+    return trustsim.read_ratings("synthetic")
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_only_audits_and_tournaments_are_long_at_the_usual_size(stream, name):
+    seconds = seconds_of_run(trustsim.load_scenario(name), stream)
+    assert seconds > 0
+    assert (seconds > 30) == (name in ("audit", "tournament"))
+
+
+def test_popular_items_cost_more_than_as_many_ratings_spread_thin():
+    users, trust = [*range(1_000)] * 2, trustsim.POLICIES["trust"]
+    thin, popular = (
+        Size.of(trustsim.Stream.of(users, items, [1, 5] * 1_000))
+        for items in (range(2_000), [0] * 1_000 + [1] * 1_000)
+    )
+    assert (thin.visits, popular.visits) == (1_000, 1_000_000)
+    assert thin.seconds(trust, 1) < popular.seconds(trust, 1)
+
+
+def test_a_sweep_costs_its_cells(stream):
+    sweep = trustsim.load_scenario("attack", data=stream, sweep={"seeds": 300})
+    grid = Grid(sweep, sweep.sweep)
+    assert seconds_of_sweep(grid, grid.cells) == pytest.approx(300 * seconds_of_run(sweep, stream))
+    assert seconds_of_sweep(grid, []) == 0
 
 
 @pytest.mark.parametrize(
-    ("run", "latest", "words"),
-    [
-        (("Running cells", 300, 100), 2, "at least"),
-        (("Running cells", 600, 8, 0, 2), 16, "at least 45 seconds"),
-        (("Downloading", 300, 100_000), 2, "roughly 5 minutes"),
-        (("Predicting", 20, 80, 6), 2, "roughly 2 minutes"),
-        (("Fitting", 30, 1, 6), 11, "at least 50 seconds"),
-    ],
+    ("cpu_seconds", "cores", "words"),
+    [(59, 1, ""), (300, 16, ""), (300, 1, "roughly 5 minutes"), (18_000, 1, "roughly 5 hours")],
 )
-def test_a_long_run_says_so_once_and_early(run, latest, words):
-    [(when, text)] = heard(*run)
-    assert when <= latest
-    assert words in text
-
-
-@pytest.mark.parametrize(
-    "run", [("Predicting", 15, 60, 3), ("Running cells", 55, 4), ("Running cells", 50, 16, 0, 8)]
-)
-def test_a_short_run_says_nothing(run):
-    assert not heard(*run)
-
-
-def test_time_stands_still_while_kernels_compile(monkeypatch):
-    monkeypatch.setattr(forecast, "TICK", 0.001)
-    listener, ticked = Forecast(print, 1, 1), threading.Event()
-    listener.tick = lambda _: ticked.set()
-    with ticking(listener):
-        with global_compiler_lock:
-            time.sleep(0.05)
-            ticked.clear()
-            assert not ticked.wait(0.05)
-        assert ticked.wait(10)
-
-
-@pytest.mark.parametrize("name", ["replay", "attack", "experts", "feedback", "dealings", "market"])
-def test_a_scenario_begins_as_many_simulations_as_it_expects(name):
-    small = {"data": "synthetic", "synthetic": {"users": 40, "items": 60, "ratings": 900}}
-    settings = {"principals": 20, "rounds": 4} if name == "market" else small
-    scenario, tasks = trustsim.load_scenario(name, **settings), []
-    with trustsim.reporting_to(lambda task, *_: tasks.append(task)):
-        scenario.run()
-    assert tasks.count(NEXT_SIMULATION) == scenario.replays()
+def test_only_a_long_run_is_announced(caplog, cpu_seconds, cores, words):
+    warn_if_long(cpu_seconds, cores, trustsim.load_scenario("tournament"))
+    assert len(caplog.messages) == bool(words)
+    assert all(words in text and "fewer `seeds`" in text for text in caplog.messages)

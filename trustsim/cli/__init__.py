@@ -11,15 +11,12 @@ import typer
 
 from engines.errors import InputError
 from trustsim.cli.evaluate import evaluate
-from trustsim.cli.explore import explore
 from trustsim.cli.follow import follow
-from trustsim.cli.graph import graph
 from trustsim.cli.inspect import inspect
 from trustsim.cli.listing import listing
 from trustsim.cli.reproduce import reproduce
-from trustsim.cli.run import audit, run
-from trustsim.cli.step import step
-from trustsim.cli.sweep import sweep
+from trustsim.cli.run import audit, run, sweep
+from trustsim.cli.sessions import explore, graph, step
 
 # Settings that messages name as Python does.
 KEYWORDS = r"columns|scale|encoding|order|dayfirst|items|unrated|copies|peers|trust_\w+|script_file"
@@ -70,3 +67,5 @@ def main() -> None:
         hint = f" (On the command line: --set {keyword[1]}=...)" if keyword else ""
         complain(f"Error: {error}{hint}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # Or Python traces them all again as it exits.

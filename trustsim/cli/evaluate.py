@@ -1,11 +1,19 @@
 """`trustsim evaluate`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from engines.errors import InputError
 from trustsim.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from principals.stream import Stream
+    from scenarios.scripts.replay import Replay
+
+    Pairs = dict[str, tuple[Stream, Stream]]
 
 ERRORS = ("events", "mae", "rmse", "coverage", "mae_all")
 
@@ -32,13 +40,12 @@ def evaluate(
     as_json: options.AsJson = False,
 ) -> None:
     """Score policies on train and test files, or on folds or a split in time of one file."""
-    import pandas as pd
-
-    from scenarios.evaluation import ratings, splits
-    from scenarios.evaluation.ranking import evaluate_ranking
+    from principals.prediction.crew import Threads
     from scenarios.framework.loading import load_scenario
     from scenarios.scripts.replay import Replay
-    from trustsim.cli.terminal import print_json, print_table, progress_bar, say
+    from trustsim.cli.progress import progress_bar
+    from trustsim.cli.terminal import print_json, print_table, say
+    from trustsim.forecast import seconds_of_test, warn_if_long
 
     if (
         (train is None) != (test is None)
@@ -52,45 +59,65 @@ def evaluate(
     assert isinstance(setup, Replay)
     ranking = bool(setup.ranking or setup.lists.area)
     with progress_bar():
-        stream = setup.stream()
-    if test:
-        pairs = {"test": (stream, setup.using(data=test).stream())}
-    elif split:
-        pairs = {split: splits.split(stream, split)}
-    else:
-        order = setup.reading.order
-        if not order and len(stream) == splits.U_DATA_LINES:
-            lines = setup.using(order="file").stream()
-            stream, order = (lines, "file") if splits.is_u_data(lines) else (stream, order)
-        count, by_line = 5 if folds is None else folds, order == "file"
-        cut = splits.folds(stream, count, seed=setup.seed, by_line=by_line)
-        pairs = {str(n): pair for n, pair in enumerate(cut, 1)}
-
-    rows = []
-    with progress_bar():
-        for chosen in setup.policies:
-            for fold, pair in pairs.items():
-                if ranking:
-                    measures = evaluate_ranking(*pair, chosen, seed=setup.seed, **dict(setup.lists))
-                else:
-                    score = ratings.evaluate(*pair, chosen, seed=setup.seed)
-                    measures = {name: getattr(score, name) for name in ERRORS}
-                rows.append({"policy": chosen.label, "fold": fold} | measures)
-    table = pd.DataFrame(rows)
-    if len(pairs) > 1:
-        means = table.groupby("policy", sort=False, as_index=False).mean(numeric_only=True)
-        counts = dict.fromkeys(table.select_dtypes(int), int)
-        table = pd.concat([table, means.assign(fold="mean").astype(counts)])
-    source = next(iter(pairs.values()))[0].source
+        pairs, notes = _pairs(setup, test, split, 5 if folds is None else folds)
+        first = next(iter(pairs.values()))[0]
+        seconds = len(pairs) * seconds_of_test(setup.policies, first, ranking)
+        warn_if_long(seconds, Threads().size, setup)
+        table = _scores(setup, pairs, ranking)
     if as_json:
-        return print_json({"data": source.name, "scores": table.to_dict("records")})
-    for note in source.notes:
-        say(note, "dim")
-    print_table(table, source.name)
-    if len(pairs) > 1:
-        say(f"Folds are cut {'by line' if by_line else f'at random, seed {setup.seed}'}.", "dim")
+        print_json({"data": first.source.name, "scores": table.to_dict("records")})
+        return
     if ranking:
         wanted = "like" if setup.lists.relevant == "liked" else "rate"
-        say(f"The relevant items are those that a user went on to {wanted}.", "dim")
-        return say("Means over the users asked. auc is the expertise paper's Eq. 10.", "dim")
-    return say("mae and rmse are over covered events. mae all lets bias fill the gaps.", "dim")
+        notes.append(f"The relevant items are those that a user went on to {wanted}.")
+        notes.append("Means over the users asked. auc is the expertise paper's Eq. 10.")
+    else:
+        notes.append("mae and rmse are over covered events. mae all lets bias fill the gaps.")
+    for note in first.source.notes:
+        say(note, "dim")
+    print_table(table, first.source.name)
+    for note in notes:
+        say(note, "dim")
+
+
+def _pairs(
+    setup: "Replay", test: str | None, split: str | None, folds: int
+) -> tuple["Pairs", list[str]]:
+    """The training and test sets by name, and any notes on how they were cut."""
+    from scenarios.evaluation import splits
+
+    stream, order = setup.stream(), setup.reading.order
+    if test:
+        return {"test": (stream, setup.using(data=test).stream())}, []
+    if split:
+        return {split: splits.split(stream, split)}, []
+    if not order and len(stream) == splits.U_DATA_LINES:  # MovieLens' own folds are by line.
+        lines = setup.using(order="file").stream()
+        stream, order = (lines, "file") if splits.is_u_data(lines) else (stream, order)
+    cut = splits.folds(stream, folds, seed=setup.seed, by_line=order == "file")
+    how = "by line" if order == "file" else f"at random, seed {setup.seed}"
+    return {str(n): pair for n, pair in enumerate(cut, 1)}, [f"Folds are cut {how}."]
+
+
+def _scores(setup: "Replay", pairs: "Pairs", ranking: bool) -> "pd.DataFrame":
+    """A row for each policy and pair and, if there are several pairs, each policy's mean."""
+    import pandas as pd
+
+    from scenarios.evaluation import ratings
+    from scenarios.evaluation.ranking import evaluate_ranking
+
+    rows = []
+    for policy in setup.policies:
+        for fold, pair in pairs.items():
+            if ranking:
+                measures = evaluate_ranking(*pair, policy, seed=setup.seed, **dict(setup.lists))
+            else:
+                score = ratings.evaluate(*pair, policy, seed=setup.seed)
+                measures = {name: getattr(score, name) for name in ERRORS}
+            rows.append({"policy": policy.label, "fold": fold} | measures)
+    table = pd.DataFrame(rows)
+    if len(pairs) == 1:
+        return table
+    means = table.groupby("policy", sort=False, as_index=False).mean(numeric_only=True)
+    counts = dict.fromkeys(table.select_dtypes(int), int)
+    return pd.concat([table, means.assign(fold="mean").astype(counts)])

@@ -35,7 +35,7 @@ def follow(
     from scenarios.live.lines import Lines, chunks_of, gathered, growing
     from scenarios.live.parser import Parser
     from scenarios.scripts.replay import Replay
-    from trustsim.cli.terminal import plain
+    from trustsim.cli.terminal import harmless
 
     settings = options.settings_from(assignments, data=data, policy=policy, seed=seed)
     setup = Replay(**settings)
@@ -43,7 +43,9 @@ def follow(
         raise InputError("follow takes one policy, and no ranking or arrivals.")
     path, name = expanded(file), "Standard input" if file == "-" else file
     descriptor = sys.stdin.fileno() if file == "-" else os.open(path, os.O_RDONLY)
-    resuming = file != "-" and data is not None and os.path.exists(data) and path.samefile(data)  # noqa: PTH110
+    resuming = False
+    with suppress(OSError):  # --data may name a data set.
+        resuming = file != "-" and data is not None and path.samefile(expanded(data))
     stream, reading = _start(setup, "data" in settings, resuming), setup.reading
     sim = Simulation(stream, setup.policies[0], seed=setup.seed).run()
     layout = (PEERS if stream.source.peers else RATINGS).given(reading.columns)
@@ -52,7 +54,7 @@ def follow(
 
     def reply(batch: list[str]) -> None:
         events, faults = parser.parse(batch)
-        sys.stderr.write("".join(f"{plain(f'{name}, {fault}')}\n" for fault in faults))
+        sys.stderr.write("".join(f"{harmless(f'{name}, {fault}')}\n" for fault in faults))
         print(answer(sim, events) if events else "", end="", flush=True)
 
     with suppress(KeyboardInterrupt):

@@ -1,9 +1,7 @@
 """The options that commands share, and their translation into settings."""
 
 import tomllib
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from itertools import count
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,11 +56,3 @@ def settings_from(assignments: Iterable[str] | None, **options: Any) -> dict[str
                 raise InputError(f"The value of {name} is not valid TOML: {error}.") from None
         settings[name] = value
     return settings
-
-
-def folders_for(name: str, out: Path | None) -> Iterator[Path]:
-    """The folder that was asked for, or else names to try in turn."""
-    if out:
-        return iter([out])
-    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
-    return (Path("runs", stem + f"-{copy}" * (copy > 1)) for copy in count(1))

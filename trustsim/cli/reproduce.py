@@ -16,7 +16,8 @@ def reproduce(data: options.Data = None, as_json: options.AsJson = False) -> Non
     """Print the trust paper's tables beside ours. The data is MovieLens 100K."""
     from scenarios.data.ratings import read_ratings
     from scenarios.evaluation import reproduction
-    from trustsim.cli.terminal import print_json, print_table, progress_bar
+    from trustsim.cli.progress import progress_bar
+    from trustsim.cli.terminal import print_json, print_table
 
     with progress_bar():
         tables = reproduction.reproduce(read_ratings(data or "ml-100k", order="file"))

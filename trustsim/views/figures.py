@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engines.errors import unknown
 from engines.settings import listed
+from scenarios.data.formats import expanded
 from scenarios.runs.files import drafting, require_free
 from scenarios.runs.result import Result
 
@@ -30,7 +31,7 @@ def save_figures(
     from trustsim.views.web.history import measure_plans, overview_of
     from trustsim.views.web.printing import print_web
 
-    formats, folder = formats_from(formats), Path(folder)
+    formats, folder = formats_from(formats), expanded(folder)
     require_free(folder)
     plans, overview = plans_of(result), overview_of(result)
     if overview:

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from principals import market
 from principals.queries.explanation import MODEL
 from scenarios.runs.notation import counted
-from trustsim.tables import written
+from trustsim.tables import table_as_text
 from trustsim.views import wording
 
 MOST_ROWS = 50
@@ -57,8 +57,8 @@ TEMPLATES.filters |= {
     name: getattr(wording, name) for name in ("dated", "signed", "told_apart", "without_web")
 }
 TEMPLATES.globals |= {
-    "written": written, "stylesheet": stylesheet, "scripts": scripts, "MOST_ROWS": MOST_ROWS,
-    "MODEL": MODEL, "market": market,
+    "table_as_text": table_as_text, "stylesheet": stylesheet, "scripts": scripts,
+    "MOST_ROWS": MOST_ROWS, "MODEL": MODEL, "market": market,
 }  # fmt: skip
 
 

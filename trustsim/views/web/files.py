@@ -21,8 +21,9 @@ FORMATS = (".html", ".png", ".svg", ".pdf", ".graphml", ".gexf")
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def require_web_file(path: Path, replace: bool) -> None:
-    if path.suffix.lower() not in FORMATS:
+def web_file(name: str | PathLike[str], replace: bool) -> Path:
+    """The path to write the web to. One that is taken, or names no format, is refused."""
+    if (path := expanded(name)).suffix.lower() not in FORMATS:
         raise unknown("extension", path.suffix, FORMATS)
     if path.is_dir():
         raise InputError(f"{path} is a folder: name a file.")
@@ -30,6 +31,7 @@ def require_web_file(path: Path, replace: bool) -> None:
         raise InputError(
             f"{path} already exists: choose another name, or use --replace (replace=True)."
         )
+    return path
 
 
 def save_web(
@@ -44,7 +46,7 @@ def save_web(
     replace: bool = False,
 ) -> None:
     """Write the web as of the simulation's position, whole or around one `user`."""
-    require_web_file(path := expanded(path), replace)
+    path = web_file(path, replace)
     if not has_web(sim):
         raise InputError(without_web(sim.policy.label))
     if user is not None and joined_at(sim, user) >= sim.position:

@@ -1,0 +1,75 @@
+"""The estimates of `trustsim/forecast.py` beside measurements, in CPU seconds.
+
+python tests/benchmarks/forecasts.py policies [POLICY ...]      A replay, and 1,000 lists.
+python tests/benchmarks/forecasts.py scenarios [SCENARIO ...]   A run with default settings.
+
+The variable DATA lists the ratings: data sets' names, or such as dense:200000 or sparse:100000.
+Each job is first done on a few ratings, so that compiling does not count.
+"""
+
+import os
+import sys
+import tempfile
+import time
+
+import numpy as np
+from growth import ratings_file
+
+import trustsim
+from scenarios.framework.loading import SCENARIOS
+from trustsim.forecast import Size, seconds_of_run
+
+DATA = os.environ.get("DATA", "ml-100k,dense:200000,sparse:100000").split(",")
+
+
+def streams():
+    with tempfile.TemporaryDirectory() as folder:
+        for name in DATA:
+            shape, _, ratings = name.partition(":")
+            source = ratings_file(folder, shape, int(ratings)) if ratings else name
+            yield name, trustsim.read_ratings(source)
+
+
+def timed(job, *arguments):
+    start = time.process_time()
+    job(*arguments)
+    return time.process_time() - start
+
+
+def show(job, data, estimate, measured):
+    print(f"| {job} | {data} | {estimate:.2f} | {measured:.2f} | {estimate / measured:.1f} |")
+
+
+def replay_and_lists(policy, stream):
+    sim = trustsim.Simulation(stream, policy, threads=1)
+    users = np.random.default_rng(0).choice(stream.user_ids, 200).repeat(5)
+    positions = np.tile(np.linspace(len(stream) // 2, len(stream), 5).astype(int), 200)
+    return timed(lambda: sim.run().answers()), timed(sim.lists, users, positions)
+
+
+def policies(names):
+    for data, stream in streams():
+        size = Size.of(stream)
+        for policy in (trustsim.POLICIES[name] for name in names or trustsim.POLICIES):
+            replay_and_lists(policy, stream.take(slice(5_000)))
+            replay, lists = replay_and_lists(policy, stream)
+            show(f"{policy.name}: replay", data, size.seconds(policy, 1), replay)
+            show(f"{policy.name}: lists", data, size.seconds(policy, 0, 1_000), lists)
+
+
+def scenarios(names):
+    for data, stream in streams():
+        for name in names or SCENARIOS:
+            own = name in ("feedback", "market")  # They make their own ratings.
+            if own and data != DATA[0]:
+                continue
+            scenario = trustsim.load_scenario(name, **({} if own else {"data": stream}))
+            for policy in scenario.policies:
+                replay_and_lists(policy, stream.take(slice(5_000)))
+            estimate = seconds_of_run(scenario, None)
+            show(name, "its own" if own else data, estimate, timed(scenario.run))
+
+
+if __name__ == "__main__":
+    print("| Job | Data | Estimate | Measured | Ratio |\n|---|---|--:|--:|--:|")
+    {"policies": policies, "scenarios": scenarios}[sys.argv[1]](sys.argv[2:])
