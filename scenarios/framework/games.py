@@ -13,8 +13,8 @@ from principals.prediction.crew import Threads
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
 from scenarios.framework.lab import Accuracy, Lab
+from scenarios.framework.members import members_of
 from scenarios.framework.twins import Refitting
-from scenarios.measures.accuracy import accuracy
 from scenarios.measures.exposure import Observation, Survey, compared, observe
 
 
@@ -102,11 +102,6 @@ def _clean(
 def _accuracy(policy: Policy, lab: Lab) -> dict[str, Accuracy]:
     sim = lab.simulate(policy)
     found = {policy.label: lab.accuracy(sim)}
-    columns = (lab.stream.rating, lab.predictions(sim), lab.yardstick())
-    for label, member in contenders(policy).items():
-        if (
-            member is not None
-            and (own := sim.community.membership[lab.stream.user] == member).any()
-        ):
-            found[label] = lab.timeline(sim, own), accuracy(*(column[own] for column in columns))
+    for member, users in members_of(sim):
+        found[f"{member} in {policy.label}"] = lab.accuracy(sim, users[lab.stream.user])
     return found

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -10,6 +9,7 @@ from engines.compute.arrays import Flags
 from principals.simulation import Simulation
 from scenarios.framework.lab import Lab
 from scenarios.framework.members import members_of
+from scenarios.measures.accuracy import window_ends
 from scenarios.measures.next_liked import interval, next_liked
 from scenarios.runs.charts import Chart, over_time
 
@@ -30,10 +30,9 @@ def record_hits(
     """Add the measures over time to the table `hits`, and return those of the whole stream."""
     if sample == 0:
         return {}
-    hits, events = next_liked(sim, liked, sample, among), len(lab.stream)
+    hits = next_liked(sim, liked, sample, among)
     if len(hits.times):
-        ends = np.linspace(0, events, min(lab.windows, MOST_WINDOWS) + 1)[1:]
-        table = hits.over_time(np.ceil(ends).astype(np.int64))
+        table = hits.over_time(window_ends(len(lab.stream), min(lab.windows, MOST_WINDOWS)))
         lab.add("hits", table, policy=sim.policy.label, **labels)
     if hits.sampled:
         lab.note("Hit rates are from a sample of the liked events. `liked_events` sets its size.")

@@ -1,4 +1,4 @@
-"""The bench at which a scenario's script works: it makes simulations and records findings."""
+"""What a scenario's script is given, to run simulations and record what they show."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from engines.compute.arrays import Floats, Ints
+from engines.compute.arrays import Flags, Floats
 from engines.policy import Policy
 from principals import progress
 from principals.prediction.crew import Crew
 from principals.simulation import Intervention, Simulation
 from principals.stream import Stream
 from scenarios.framework.members import Split, members_of, with_members
-from scenarios.measures.accuracy import accuracy, accuracy_by
+from scenarios.measures.accuracy import accuracy, accuracy_over_time
 from scenarios.runs.charts import Chart, member_charts
 from scenarios.runs.result import Result
 
@@ -81,29 +81,26 @@ class Lab:
         simulate = partial(Simulation, self.stream, "bias", crew=self.crew)
         return self.remembered("bias", lambda: self.predictions(simulate().run()))
 
-    def accuracy_by(self, sim: Simulation, groups: Ints) -> pd.DataFrame:
-        return accuracy_by(groups, self.stream.rating, self.predictions(sim), self.yardstick())
+    def timeline(self, sim: Simulation, among: Flags | bool = True) -> pd.DataFrame:
+        """Accuracy in equal windows of genuine events, over all of them or over some."""
+        said = self.predictions(sim), self.yardstick()
+        return accuracy_over_time(self.stream, self.windows, *said, among)
 
-    def timeline(self, sim: Simulation, among: Any = True) -> pd.DataFrame:
-        """Accuracy in equal windows of genuine events, each placed at its end."""
-        events = len(self.stream)
-        ends = np.unique(np.ceil(np.linspace(0, events, self.windows + 1)[1:]).astype(np.int64))
-        window = np.repeat(np.arange(len(ends), dtype=np.int32), np.diff(ends, prepend=0))
-        table = self.accuracy_by(sim, np.where(among, window, np.int32(-1)))
-        table.insert(0, "position", ends[table.index])
-        table.insert(1, "timestamp", self.stream.timestamp[table["position"] - 1])
-        return table
+    def overall(self, sim: Simulation, among: Flags | bool = True) -> dict[str, float]:
+        """Accuracy over all the genuine events, or over some."""
+        return accuracy(self.stream.rating, self.predictions(sim), self.yardstick(), among)
 
-    def accuracy(self, sim: Simulation) -> Accuracy:
-        overall = accuracy(self.stream.rating, self.predictions(sim), self.yardstick())
-        return self.timeline(sim), overall
+    def accuracy(self, sim: Simulation, among: Flags | bool = True) -> Accuracy:
+        """The `timeline`, and the accuracy `overall`."""
+        return self.timeline(sim, among), self.overall(sim, among)
 
     def record(self, sim: Simulation, variant: str = "") -> dict[str, float]:
         """Keep the simulation and its timeline, and return its overall accuracy."""
         timeline, overall = self.accuracy(sim)
         self.keep(sim, variant)
         self.add("timeline", timeline, policy=sim.policy.label, variant=variant)
-        self.split(sim, overall, self._accuracy_by_member(sim))
+        parts = {name: self.overall(sim, own[self.stream.user]) for name, own in members_of(sim)}
+        self.split(sim, overall, parts)
         return overall
 
     def keep(self, sim: Simulation, variant: str = "") -> None:
@@ -144,13 +141,6 @@ class Lab:
     def note(self, text: str) -> None:
         if text not in self.result.notes:
             self.result.notes.append(text)
-
-    def _accuracy_by_member(self, sim: Simulation) -> dict[str, dict[str, float]]:
-        parts = {}
-        for member, users in members_of(sim):
-            columns = (self.stream.rating, self.predictions(sim), self.yardstick())
-            parts[member] = accuracy(*(column[users[self.stream.user]] for column in columns))
-        return parts
 
 
 def _joined(table: pd.DataFrame | None, rows: pd.DataFrame) -> pd.DataFrame:

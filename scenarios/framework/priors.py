@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from engines.compute.arrays import Floats
+from engines.compute.arrays import Floats, Ints, Records
 from engines.errors import InputError
 from engines.ledgers.snapshots import FIRST_PERIOD, require_room
 from engines.policy import Policy
@@ -28,6 +28,7 @@ from principals.simulation import Simulation
 from scenarios.data.trust import TrustStatements
 
 SLOWING = 4  # By default each of EigenTrust's periods is longer by a quarter.
+SETTLED = 1e-12  # PageRank ends when a step moves the mean user's rank by less.
 
 
 class Propagation(Settings):
@@ -119,25 +120,19 @@ class EigenTrust(Settings):
 
     def reputations(self, sim: Simulation) -> Floats:
         """By user number, as of the simulation's position. NaN for those who have not joined."""
-        import networkx as nx  # It is slow to import.
-
-        log = sim.community.log
+        community, log = sim.community, sim.community.log
         users = log.arrivals(sim.position)[0].astype(np.int32)
         heard = users[log.silenced[users] > sim.position]
         now = np.full(1, sim.position, np.int32)
         pieces = predictor_for(_earned(sim), sim.crew).edges(heard, now, self.top)
         edges = np.concatenate([np.empty(0, EDGE), *pieces])
-        edges = edges[
-            np.lexsort((log.seniority[edges["trustee"]], -edges["trust"], edges["truster"]))
-        ]
-        web = nx.DiGraph()
-        web.add_nodes_from(heard.tolist())
-        web.add_weighted_edges_from(edges[["truster", "trustee", "trust"]].tolist())
-        starts = {user: 1 for user in sim.community.users.numbers(self.pretrusted) if user in web}
-        rank = nx.pagerank(web, self.damping, starts or None, max_iter=10_000, tol=1e-12)
-        reputations = np.full(len(sim.community.users), np.nan)
-        reputations[list(rank)] = list(rank.values())
-        return reputations / max(rank.values(), default=1.0)  # type: ignore[no-any-return]
+        edges = edges[np.lexsort((log.seniority[edges["trustee"]], edges["truster"]))]
+        starts = np.intersect1d(community.users.numbers(self.pretrusted), heard)
+        reputations = np.full(len(community.users), np.nan)
+        if len(heard):
+            rank = _pagerank(edges, heard, starts if len(starts) else heard, self.damping)
+            reputations[heard] = rank[heard] / rank.max()
+        return reputations
 
     def _refreshing(self, sim: Simulation, record: Reputations) -> Process:
         period = self.refresh or FIRST_PERIOD
@@ -145,6 +140,19 @@ class EigenTrust(Settings):
             yield sim.at(time, Phase.JOBS)
             record.snapshots.issue(sim.position, np.append(self.reputations(sim), np.nan))
             period += 0 if self.refresh else period // SLOWING
+
+
+def _pagerank(edges: Records, users: Ints, starts: Ints, damping: float) -> Floats:
+    """By user number. NetworkX gives the same, but building its graph takes far longer."""
+    size = int(users.max()) + 1
+    truster, trustee = edges["truster"].astype(np.intp), edges["trustee"].astype(np.intp)
+    followed = damping * edges["trust"] / np.bincount(truster, edges["trust"])[truster]
+    rank, restart = (np.bincount(some, minlength=size) / len(some) for some in (users, starts))
+    while True:
+        walked = np.bincount(trustee, rank[truster] * followed, size)
+        before, rank = rank, walked + (1 - walked.sum()) * restart
+        if np.abs(rank - before).sum() < SETTLED * len(users):
+            return np.asarray(rank)
 
 
 def require_initial_trust(policy: Policy) -> None:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from engines.compute.arrays import Floats, Ints
+from engines.compute.arrays import Flags, Floats, Ints
 from engines.compute.kernels import kernel
+from principals.stream import Stream
 
 MEASURES = ["coverage", "mae", "rmse", "mae_all", "rmse_all"]
 
@@ -32,9 +33,30 @@ def accuracy_by(
     return table[events > 0]
 
 
-def accuracy(ratings: Floats, predictions: Floats, fallback: Floats) -> dict[str, float]:
-    table = accuracy_by(np.zeros(len(ratings), np.int32), ratings, predictions, fallback)
+def accuracy(
+    ratings: Floats, predictions: Floats, fallback: Floats, among: Flags | bool = True
+) -> dict[str, float]:
+    """The MEASURES over all the events, or over some."""
+    groups = np.where(among, np.zeros(len(ratings), np.int32), np.int32(-1))
+    table = accuracy_by(groups, ratings, predictions, fallback)
     return {name: float(table[name].mean()) for name in MEASURES}
+
+
+def accuracy_over_time(
+    stream: Stream, windows: int, predictions: Floats, fallback: Floats, among: Flags | bool = True
+) -> pd.DataFrame:
+    """Accuracy in equal windows of the stream, each placed at its end."""
+    ends = window_ends(len(stream), windows)
+    window = np.repeat(np.arange(len(ends), dtype=np.int32), np.diff(ends, prepend=0))
+    table = accuracy_by(np.where(among, window, np.int32(-1)), stream.rating, predictions, fallback)
+    table.insert(0, "position", ends[table.index])
+    table.insert(1, "timestamp", stream.timestamp[table["position"] - 1])
+    return table
+
+
+def window_ends(events: int, windows: int) -> Ints:
+    """Where each of up to so many equal windows of the events ends."""
+    return np.unique(np.ceil(np.linspace(0, events, windows + 1)[1:]).astype(np.int64))
 
 
 @kernel

@@ -19,7 +19,6 @@ from scenarios.evaluation.ranking import liking
 from scenarios.framework.hits import LikedEvents, hit_charts, on_hits, record_hits
 from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
-from scenarios.measures.accuracy import accuracy
 from scenarios.measures.growth import (
     beside_item_mean,
     by_profile_size,
@@ -29,6 +28,7 @@ from scenarios.measures.growth import (
     ratings_needed,
 )
 from scenarios.runs.charts import Chart, accuracy_charts
+from scenarios.runs.notation import counted
 
 
 class ColdStart(Scenario):
@@ -58,8 +58,8 @@ class ColdStart(Scenario):
                 labels = {"policy": policy.label, "cohort": cohort}
                 small = among & (sizes <= self.largest_profile)
                 growth = by_profile_size(lab.stream, *evidence, sizes, means, small)
-                overall = accuracy(*(column[among] for column in (lab.stream.rating, *evidence)))
-                lab.add("timeline", lab.timeline(sim, among), **labels)
+                timeline, overall = lab.accuracy(sim, among)
+                lab.add("timeline", timeline, **labels)
                 lab.add("growth", growth, **labels)
                 lab.add("errors", beside_item_mean(growth), **labels)
                 hits = record_hits(lab, sim, self.liked, self.liked_events, among, cohort=cohort)
@@ -97,9 +97,10 @@ class ColdStart(Scenario):
         largest, ahead = growth["profile_size"].max(), is_ahead(growth).sum()
 
         def holding(size: float) -> str:
-            if size == largest:
-                return f"at {ratings(size)}, the most recorded"
-            return f"from {size:.0f} to {ratings(largest)}"
+            most = counted(largest, "rating")
+            return (
+                f"from {size:.0f} to {most}" if size < largest else f"at {most}, the most recorded"
+            )
 
         if math.isnan(cover):
             coverage = f"have under 90% coverage {holding(largest)},"
@@ -111,10 +112,6 @@ class ColdStart(Scenario):
         elif ahead:
             error += ", including the largest" if beat == largest else ", but not at the largest"
         return f"Under {policy}, new {self.held} {coverage} and {error}."
-
-
-def ratings(count: float) -> str:
-    return f"{count:.0f} rating{'s' * bool(count != 1)}"
 
 
 def growth_charts(held: str) -> list[Chart]:

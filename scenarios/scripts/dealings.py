@@ -14,6 +14,7 @@ from principals.queries.decisions import Terms
 from scenarios.framework.lab import Lab
 from scenarios.framework.policies import draws
 from scenarios.framework.scenario import Policies, Scenario, policies_named
+from scenarios.measures.accuracy import window_ends
 from scenarios.measures.decisions import calibration, decision_measures
 from scenarios.runs.charts import Chart, over_time
 
@@ -83,7 +84,7 @@ class Dealings(Scenario):
         overall, later = measures(slice(None)), measures(slice(len(risk) // 2, None))
         late = {f"second_half_{name}": later[name] for name in ("auc", "average_precision")}
         lab.summarise(policy=label, **overall, **late)
-        bounds = np.unique(np.ceil(np.linspace(0, len(risk), self.windows + 1)).astype(int))
+        bounds = np.append(0, window_ends(len(risk), self.windows))
         windows = [{"position": b, **measures(slice(a, b))} for a, b in pairwise(bounds)]
         timeline = pd.DataFrame(windows)
         lab.add("timeline", timeline, policy=label)

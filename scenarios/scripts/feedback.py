@@ -24,6 +24,8 @@ from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.runs.charts import over_time
 from scenarios.scripts.attack import announce
 
+USUAL_FOLLOW = 0.25
+MOST_FOLLOWERS = 500  # In a round, by default: each list reads raters whose number grows too.
 CURVES = {
     "satisfaction": ("True satisfaction", "Mean true rating of the picks"),
     "concentration": ("Catalogue concentration", "Gini index of all picks so far"),
@@ -42,7 +44,9 @@ class Feedback(Scenario):
     attacks: Annotated[Several[Attack], AfterValidator(named_apart)] = (Attack(),)
     start: Time = Field(0.25, description="When users begin to follow recommendations")
     rounds: int = Field(15, ge=1, le=10_000, description="Rounds of picking, evenly spaced")
-    follow: Share = Field(0.25, gt=0, le=1, description="The chance that a user picks in a round")
+    follow: Share | None = Field(
+        None, gt=0, le=1, description="The chance that a user picks in a round. Unset: up to 25%"
+    )
     top_n: int = Field(10, ge=1, description="The length of the list that a user picks from")
 
     def script(self, lab: Lab) -> str:
@@ -55,12 +59,18 @@ class Feedback(Scenario):
         for plan in plans:
             announce(lab, plan)
         targets = [target for plan in plans for target in plan.item_ids[plan.targets]]
+        follow = self.follow or min(USUAL_FOLLOW, MOST_FOLLOWERS / len(lab.stream.user_ids))
+        if self.follow is None and follow < USUAL_FOLLOW:
+            lab.note(
+                f"To save time, {follow:.2%} of the users pick in a round, not {USUAL_FOLLOW:.0%}, "
+                "so picks shape later lists less. `follow` sets that share."
+            )
         variants = ({"attacked": self.attacks} if self.attacks else {}) | {"clean": ()}
         for policy in self.policies:
             for variant, attacks in variants.items():
                 picks: list[pd.DataFrame] = []
-                sim = lab.simulate(policy, *attacks, partial(self.picking, truth, picks))
-                rounds = measured(pd.concat(picks), targets, truth.items)
+                sim = lab.simulate(policy, *attacks, partial(self.picking, truth, follow, picks))
+                rounds = by_round(pd.concat(picks), targets, truth.items)
                 labels = {"policy": policy.label, "variant": variant}
                 lab.add("rounds", rounds, **labels)
                 lab.summarise(**labels, **overall(rounds), **lab.record(sim, variant))
@@ -71,7 +81,7 @@ class Feedback(Scenario):
         return " ".join(finding(str(policy), rows) for policy, rows in by_policy)
 
     def picking(
-        self, truth: SyntheticCommunity, picks: list[pd.DataFrame], sim: Simulation
+        self, truth: SyntheticCommunity, follow: float, picks: list[pd.DataFrame], sim: Simulation
     ) -> Process:
         """The stream goes on as recorded. In each round, some users also pick from their lists."""
         stream = sim.stream
@@ -83,7 +93,7 @@ class Feedback(Scenario):
             follows, choice = rng.random((2, everyone))
             noise = rng.normal(0, truth.noise, everyone)
             present = stream.user[:time].max(initial=-1) + 1
-            followers = np.flatnonzero(follows[:present] < self.follow)
+            followers = np.flatnonzero(follows[:present] < follow)
             request = Requests(followers, np.full(1, sim.position), self.top_n)
             lists = sim.consult(requests=request).lists["item"]
             lengths = (lists != NO_ITEM).sum(axis=1)
@@ -106,7 +116,8 @@ def finding(policy: str, by_variant: pd.DataFrame) -> str:
     )
 
 
-def measured(picks: pd.DataFrame, targets: list[str], catalogue: int) -> pd.DataFrame:
+def by_round(picks: pd.DataFrame, targets: list[str], catalogue: int) -> pd.DataFrame:
+    """A row for each round, with its number of picks and each of the CURVES."""
     if picks.empty:
         raise InputError("Nobody picked anything: raise `follow`, or use more ratings.")
     rounds = picks.assign(target=picks["item"].isin(targets)).groupby("position", as_index=False)

@@ -7,10 +7,13 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field, PrivateAttr
 
+from engines.compute.arrays import Floats
 from engines.errors import InputError
 from engines.policy import Policy
+from engines.seeds import random_stream
 from engines.settings import Several
 from principals.moments import Time, events_before
+from principals.prediction.seam import Questions
 from principals.simulation import Intervention, Simulation
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
@@ -28,10 +31,11 @@ from scenarios.framework.priors import (
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import FileName
 from scenarios.framework.twins import headline, note_sampling
-from scenarios.measures.accuracy import accuracy
+from scenarios.measures.accuracy import accuracy, accuracy_over_time
 from scenarios.measures.exposure import Fallback, Measuring, Survey, compared
 from scenarios.measures.growth import by_profile_size, item_means, profile_sizes, ratings_needed
 from scenarios.runs.charts import Chart
+from scenarios.runs.notation import counted
 from scenarios.scripts.attack import announce
 
 COLD = 5  # A user with fewer ratings than this is cold.
@@ -45,6 +49,8 @@ SHIFTS = {
 
 
 class Start(NamedTuple):
+    """One way to start trust: a policy with its beta, and any sources that overrule that."""
+
     name: str
     policy: Policy
     sources: tuple[Intervention, ...] = ()
@@ -60,6 +66,47 @@ class Start(NamedTuple):
         variant = self.name if self.sources else f"{self.name}, {clock}"
         family = "source" if self.sources else "beta"
         return {"variant": variant, "family": family, "start": self.name, "clock": clock}
+
+
+class Scoring:
+    """Scores each start's predictions on the same events: those of up to `sample` users.
+
+    With initial trust, a prediction weighs every earlier rater of its item. So the work of
+    scoring everyone would grow with the square of the users.
+    """
+
+    def __init__(self, lab: Lab, sample: int, cut: int, largest_profile: int) -> None:
+        self.lab, stream = lab, lab.stream
+        lots = random_stream(lab.seed, "scored").permutation(len(stream.user_ids))
+        self.scored = lots[stream.user] < sample
+        self.sizes, self.means = profile_sizes(stream), item_means(stream)
+        self.early, self.small = np.arange(len(stream)) < cut, self.sizes <= largest_profile
+        if not self.scored.all():
+            lab.note(f"Accuracy is over the ratings of a sample of {counted(sample, 'user')}.")
+
+    def record(self, sim: Simulation, **labels: str) -> dict[str, float]:
+        """Add to the tables `timeline` and `growth`, and return the summary's figures."""
+        lab, stream, scored = self.lab, self.lab.stream, self.scored
+        said = self._predictions(sim), lab.yardstick()
+        overall, cold, picking, rest = (
+            accuracy(stream.rating, *said, scored & among)
+            for among in (True, self.sizes < COLD, self.early, ~self.early)
+        )
+        growth = by_profile_size(stream, *said, self.sizes, self.means, scored & self.small)
+        lab.add("timeline", accuracy_over_time(stream, lab.windows, *said, scored), **labels)
+        lab.add("growth", growth, **labels)
+        row = {name: overall[name] for name in ("coverage", "mae", "mae_all")}
+        row |= {f"cold_{name}": cold[name] for name in row} | ratings_needed(growth)
+        return row | {"pick_mae_all": picking["mae_all"], "rest_mae_all": rest["mae_all"]}
+
+    def _predictions(self, sim: Simulation) -> Floats:
+        if self.scored.all():
+            return self.lab.predictions(sim)
+        log, events = sim.community.log, np.flatnonzero(sim.genuine())[self.scored]
+        predictions = np.full(len(self.scored), np.nan)
+        answers = sim.ask(Questions(log.user[events], log.item[events], events))
+        predictions[self.scored] = answers["prediction"]
+        return predictions
 
 
 class InitialTrust(Scenario):
@@ -84,6 +131,7 @@ class InitialTrust(Scenario):
     fallback: Fallback = "bias"
     pick_until: Time = Field(0.5, description="The best is picked before this, and scored after")
     largest_profile: int = Field(20, ge=1, le=100_000, description="The last size recorded")
+    sample: int = Field(20_000, ge=1, description="The most users whose ratings are scored")
     _said: TrustStatements | None = PrivateAttr(None)  # Read now: a worker may not have the file.
 
     def model_post_init(self, _: Any) -> None:
@@ -108,35 +156,23 @@ class InitialTrust(Scenario):
         stream = lab.stream
         if not 0 < (cut := events_before(self.pick_until, stream)) < len(stream):
             raise InputError("pick_until must leave ratings both before it and after it.")
-        sizes, means = profile_sizes(stream), item_means(stream)
-        early = np.arange(len(stream)) < cut
         said, survey = self.statements_in(lab), self.survey(lab)
-        findings = []
+        scoring, findings = Scoring(lab, self.sample, cut, self.largest_profile), []
         for policy in self.policies:
             rows: list[dict[str, Any]] = []
             best: dict[str, Any] = {}
             for start in self.starts(policy, said):
-                labels = {"policy": policy.label, "variant": start.labels["variant"]}
                 sim = lab.simulate(start.policy, *start.sources)
-                shifts = self.shifts(lab, start, sim, survey) if survey else {}
-                columns = (stream.rating, lab.predictions(sim), lab.yardstick())
-                cold, picking, held_out = (
-                    accuracy(*(column[among] for column in columns))
-                    for among in (sizes < COLD, early, ~early)
-                )
-                small = sizes <= self.largest_profile
-                growth = by_profile_size(stream, *columns[1:], sizes, means, small)
-                timeline, overall = lab.accuracy(sim)
-                lab.add("timeline", timeline, policy=policy.label, **start.labels)
-                lab.add("growth", growth, policy=policy.label, **start.labels)
-                row = {name: overall[name] for name in ("coverage", "mae", "mae_all")}
-                row |= {f"cold_{name}": cold[name] for name in row} | ratings_needed(growth)
-                row |= {"pick_mae_all": picking["mae_all"], "rest_mae_all": held_out["mae_all"]}
-                rows.append(labels | row | shifts)
-                if not (best and (start.is_control or row["pick_mae_all"] >= best["pick_mae_all"])):
-                    best, best_sim = rows[-1], sim
-                lab.summarise(**rows[-1])
-            lab.keep(best_sim, str(best["variant"]))
+                row: dict[str, Any] = {"policy": policy.label, "variant": start.labels["variant"]}
+                row |= scoring.record(sim, policy=policy.label, **start.labels)
+                row |= self.shifts(lab, start, sim, survey) if survey else {}
+                if not best or (
+                    row["pick_mae_all"] < best["pick_mae_all"] and not start.is_control
+                ):
+                    best, best_sim = row, sim
+                rows.append(row)
+                lab.summarise(**row)
+            lab.keep(best_sim, best["variant"])
             findings.append(finding(best, rows, cut / len(stream)))
         if said:
             lab.note("The shuffled statements are controls, and are never picked.")
@@ -187,7 +223,7 @@ class InitialTrust(Scenario):
 
     def shifts(self, lab: Lab, start: Start, clean: Simulation, survey: Survey) -> dict[str, float]:
         attacked = lab.simulate(start.policy, self.attack, *start.sources)
-        exposure = compared(survey.observe(clean), survey.observe(attacked, predicting=False))
+        exposure = compared(*(survey.observe(sim, predicting=False) for sim in (clean, attacked)))
         note_sampling(lab, exposure, SHIFT_ALONE)
         measures = headline(exposure)
         return {name: measures[name] for name in SHIFTS}
@@ -196,16 +232,17 @@ class InitialTrust(Scenario):
 def finding(best: dict[str, Any], rows: list[dict[str, Any]], share: float) -> str:
     """The start that was picked, beside the first of the grid and beside its own control."""
     name, error, first = best["variant"], best["rest_mae_all"], rows[0]
-    early = f"the first {share:.0%} of the ratings"
-    if best is first:
-        text = f"no other initial trust has a lower error than {name} on {early}"
-    else:
-        verdict = "and it stays ahead" if error < first["rest_mae_all"] else "but it is not ahead"
-        text = (
-            f"the initial trust with the lowest error on {early} is {name}, {verdict} on the rest: "
-            f"{error:.4f} against {first['rest_mae_all']:.4f} for {first['variant']}"
+    sentences = [
+        f"Under {best['policy']}, the best initial trust is {name}.",
+        f"It was picked for the lowest error on the first {share:.0%} of the ratings.",
+    ]
+    if best is not first and error >= first["rest_mae_all"]:
+        sentences[0] = f"Under {best['policy']}, {name} leads early, but its lead does not last."
+    if best is not first:
+        sentences.append(
+            f"On the rest its error is {error:.4f}, against {first['rest_mae_all']:.4f} for "
+            f"{first['variant']}."
         )
-    sentences = [f"Under {best['policy']}, {text}."]
     for control in rows:
         if control["variant"] == name + SHUFFLED:
             doubt = ", so who trusts whom adds nothing" * (control["rest_mae_all"] <= error)

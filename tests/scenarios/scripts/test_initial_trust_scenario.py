@@ -43,6 +43,15 @@ def test_every_start_is_measured_and_the_best_is_picked_early(tmp_path):
     assert any("no dates" in note for note in result.notes)
 
 
+def test_a_sample_of_users_is_scored_on_the_predictions_of_a_replay():
+    settings = {"betas": 0.5, "clocks": "pair", "targets": "3", "sample": 1}
+    result = trustsim.run("initial-trust", data=STREAM, **settings)
+    events = Simulation(STREAM, beta=0.5, beta_clock="pair").run().predictions()
+    errors = (events["prediction"] - events["rating"]).abs().groupby(events["user"]).mean()
+    assert np.isclose(errors, result.summary["mae"][0], rtol=1e-12).sum() == 1
+    assert "Accuracy is over the ratings of a sample of 1 user." in result.notes
+
+
 def test_data_with_no_targets_costs_only_the_shifts():
     settings = {"betas": 0.5, "clocks": "user", "target_ratings": (900, 999)}
     result = trustsim.run("initial-trust", data=generated(2), **settings)
@@ -84,12 +93,10 @@ def test_the_finding_is_true_of_the_table_and_no_control_wins(tmp_path):
         name = table["pick_mae_all"][~table.index.str.contains("shuffled")].idxmin()
         best, first = table.loc[name], table.iloc[0]
         assert list(result.simulations) == [("trust", name)]
-        if name == first.name:
-            assert f"lower error than {name} on" in said
-        else:
-            assert f"is {name}," in said
-            assert f"{best['rest_mae_all']:.4f} against {first['rest_mae_all']:.4f}" in said
-            assert ("stays ahead" in said) == (best["rest_mae_all"] < first["rest_mae_all"])
+        lasts = name == first.name or best["rest_mae_all"] < first["rest_mae_all"]
+        assert (f"the best initial trust is {name}." if lasts else f"{name} leads early") in said
+        if name != first.name:
+            assert f"{best['rest_mae_all']:.4f}, against {first['rest_mae_all']:.4f}" in said
         control = table["rest_mae_all"].get(f"{name}, shuffled", np.inf)
         assert ("adds nothing" in said) == (control <= best["rest_mae_all"])
         shifts = best.filter(like="shift").dropna()
