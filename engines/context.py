@@ -27,6 +27,8 @@ class Prior(Protocol):
 
 
 class Context(NamedTuple):
+    """A principal's number, and what its engines may read and write."""
+
     user: int
     log: Log
     ledger: Ledger

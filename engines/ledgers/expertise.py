@@ -4,18 +4,17 @@ from abc import ABC, abstractmethod
 
 from pydantic import Field
 
-from engines.compute.arrays import Floats, Ints, Records
+from engines.compute.arrays import Floats
 from engines.compute.blocks import Block
-from engines.compute.kernels import kernel
 from engines.ledgers import expert_scores
 from engines.ledgers.ledger import Ledger
-from engines.ledgers.snapshots import FIRST_PERIOD, Snapshots, require_room, snapshot
+from engines.ledgers.snapshots import FIRST_PERIOD, Snapshots, require_room
 
 SLOWING = 20  # By default each period is longer by a 20th, so that all the work stays linear.
 
 
 class ExpertWeights(Ledger, ABC):
-    """Everyone is equal until the first refresh."""
+    """Multiplies each weight by a figure for its user, which is 1 until the first refresh."""
 
     class Settings(Ledger.Settings):
         refresh: int | None = Field(
@@ -40,8 +39,7 @@ class ExpertWeights(Ledger, ABC):
             self.period += self.period // SLOWING
 
     def reweigh(self, block: Block, weights: Floats) -> None:
-        kept = self.snapshots
-        _multiply(block.rows, block.pool, weights, kept.stamps, kept.bounds, kept.values)
+        weights *= self.snapshots.of(block)
 
 
 class Expertise(ExpertWeights):
@@ -68,13 +66,3 @@ class Judgement(ExpertWeights):
     def weights(self, users: int) -> Floats:
         ratings = expert_scores.ratings_in(self.log, self.log.size)
         return expert_scores.emphasised(expert_scores.judgement(ratings, users), 1)
-
-
-@kernel
-def _multiply(
-    rows: Records, pool: Ints, weights: Floats, stamps: Ints, bounds: Ints, values: Floats
-) -> None:
-    for row in rows:
-        factors = snapshot(row.position, stamps, bounds, values)
-        for index, user in enumerate(pool[row.first : row.last]):
-            weights[row.offset + index] *= factors[min(user, len(factors) - 1)]

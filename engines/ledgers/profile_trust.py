@@ -7,7 +7,7 @@ from engines.compute.arrays import Floats, Ints, Records, grown, record
 from engines.compute.blocks import Block
 from engines.compute.kernels import kernel
 from engines.ledgers.expertise import ExpertWeights
-from engines.ledgers.snapshots import Snapshots, snapshot
+from engines.ledgers.snapshots import Snapshots
 from engines.store.log import Histories, Opinions
 
 RECORD = record(mean=np.float64, events=np.int64, advised=np.int64, right=np.int64)
@@ -42,8 +42,8 @@ class ProfileTrust(ExpertWeights):
         return np.where(advised, right / np.maximum(advised, 1), UNPROVEN)
 
     def reweigh(self, block: Block, weights: Floats) -> None:
-        kept = self.snapshots
-        _harmonise(block.rows, block.pool, weights, kept.stamps, kept.bounds, kept.values)
+        alike, trust = np.maximum(weights, 0), self.snapshots.of(block)
+        weights[:] = 2 * alike * trust / np.where(alike > 0, alike + trust, 1)
 
 
 @kernel
@@ -63,14 +63,3 @@ def _judge_advice(
                 adviser.advised += 1
                 adviser.right += abs(miss) < tolerance * (1 - 1e-9)
         own.mean, own.events = event.total / event.count, own.events + 1
-
-
-@kernel
-def _harmonise(
-    rows: Records, pool: Ints, weights: Floats, stamps: Ints, bounds: Ints, values: Floats
-) -> None:
-    for row in rows:
-        trusts = snapshot(row.position, stamps, bounds, values)
-        for index, user in enumerate(pool[row.first : row.last]):
-            alike, trust = weights[row.offset + index], trusts[min(user, len(trusts) - 1)]
-            weights[row.offset + index] = 2 * alike * trust / (alike + trust) if alike > 0 else 0

@@ -1,4 +1,4 @@
-"""The ledger of a refitted model: when its periodic refits fell due."""
+"""The ledger of a refitted model, which lists the positions at which it is refitted."""
 
 from engines.ledgers.ledger import Ledger
 
@@ -14,7 +14,11 @@ class Refits(Ledger):
         self.period, self.elapsed = self.every or LEAST_PERIOD, 0
         self.positions: list[int] = []
 
-    def refresh(self) -> None:
+    def refit(self) -> None:
+        """Have the model refitted now, without moving its periodic refits."""
         self.positions.append(self.log.size)
+
+    def refresh(self) -> None:
+        self.refit()
         self.elapsed += self.period
         self.period = self.every or max(LEAST_PERIOD, self.elapsed // GROWTH)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from engines.compute.arrays import Floats, Ints, grown
-from engines.compute.kernels import inlined
+from engines.compute.arrays import Floats, Ints, Records, count_below, grown
+from engines.compute.blocks import Block
+from engines.compute.kernels import kernel
 from engines.errors import InputError
+from engines.store.log import NEVER
 
 FIRST_PERIOD = 1000  # Events between snapshots at first, where the period is left to grow.
 MOST_VALUES = 250_000_000
@@ -24,12 +26,22 @@ class Snapshots:
         self.values[start:stop] = values
         self.stamps, self.bounds = np.append(self.stamps, position), np.append(self.bounds, stop)
 
+    def of(self, block: Block, latest: int = NEVER) -> Floats:
+        """The value of each user whom the block weighs, as of its row or, if sooner, `latest`."""
+        return _look_up(*block, latest, self.stamps, self.bounds, self.values)
 
-@inlined
-def snapshot(position: int, stamps: Ints, bounds: Ints, values: Floats) -> Floats:
-    """The latest snapshot as of the position. Index it by `min(user, len(snapshot) - 1)`."""
-    following = np.searchsorted(stamps, position, side="right")
-    return values[bounds[following - 1] : bounds[following]]
+
+@kernel
+def _look_up(
+    rows: Records, pool: Ints, size: int, latest: int, stamps: Ints, bounds: Ints, values: Floats
+) -> Floats:
+    found = np.empty(size)
+    for row in rows:
+        following = count_below(stamps, min(row.position, latest) + 1)
+        first, last = bounds[following - 1], bounds[following] - 1
+        for index, user in enumerate(pool[row.first : row.last]):
+            found[row.offset + index] = values[min(first + user, last)]
+    return found
 
 
 def require_room(refresh: int | None, events: int, users: int) -> None:

@@ -1,12 +1,13 @@
 """The textbook's item-based nearest neighbours."""
 
+from threading import Lock
 from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints
-from engines.compute.kernels import brief_kernel
+from engines.compute.kernels import kernel
 from engines.compute.top_k import scratch, strongest
 from engines.models.refitted import Fit, Refitted
 
@@ -83,16 +84,18 @@ class _Neighbourhoods:
             np.full(len(raters), UNKNOWN), np.zeros(len(raters), np.int64),
             np.empty(room, np.uint32), np.empty(room, np.float32), np.zeros(1, np.int64),
         )  # fmt: skip
+        self._lock = Lock()  # Forks on other threads share this fit, and add to `similar`.
 
     def __call__(self, users: Ints, items: Ints) -> Floats:
         users = np.minimum(users, len(self.user_bias) - 1)
         items = np.minimum(items, len(self.item_bias) - 1)
         fitted = (self.by_user, self.by_item, self.similar, self.k, self.shrinkage)
-        corrections = _corrections(users, items, np.argsort(items, kind="stable"), *fitted)
+        with self._lock:
+            corrections = _corrections(users, items, np.argsort(items, kind="stable"), *fitted)
         return np.asarray(self.mean + self.user_bias[users] + self.item_bias[items] + corrections)
 
 
-@brief_kernel  # It holds the GIL, because forks on other threads share `similar`.
+@kernel
 def _corrections(
     users: Ints,
     items: Ints,
@@ -137,7 +140,7 @@ def _corrections(
     return corrections
 
 
-@brief_kernel
+@kernel
 def _compare(
     item: int,
     by_user: Residuals,

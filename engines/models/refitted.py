@@ -84,14 +84,9 @@ class Refitted(Model):
         known = self._ratings[:cut]
         known = known[self._forgotten_at[known["user"]] >= cut]
         users, items = known["user"].astype(np.int64), known["item"].astype(np.int64)
-        latest = np.sort(
-            len(known) - 1 - np.unique((users << 32 | items)[::-1], return_index=True)[1]
-        )
-        fit = (
-            self.fit(users[latest], items[latest], known["rating"][latest])
-            if len(known)
-            else _nothing
-        )
+        _, from_the_end = np.unique((users << 32 | items)[::-1], return_index=True)
+        last = np.sort(len(known) - 1 - from_the_end)
+        fit = self.fit(users[last], items[last], known["rating"][last]) if len(last) else _nothing
         self._fits = [*(kept for kept in self._fits if kept.cut == self._cut), _Fitted(cut, fit)]
         return fit
 

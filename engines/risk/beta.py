@@ -80,7 +80,7 @@ class FadingMean(RiskEngine):
 
 
 class BetaReputation(FadingMean):
-    """A rating counts as good and bad in proportion to its place on the scale."""
+    """Predicts an item's reputation. A rating is part good and part bad, by its height."""
 
     class Settings(FadingMean.Settings):
         beta: float = Field(0.5, ge=0, le=1, description="Initial trust in a newcomer")

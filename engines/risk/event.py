@@ -9,12 +9,12 @@ from engines.compute.arrays import Floats, Record
 from engines.compute.blocks import Block
 from engines.context import Context
 from engines.errors import InputError
-from engines.one_by_one import OneByOne
+from engines.event_engine import EventEngine
 from engines.risk.engine import ADVICE, RULING, Reason, RiskEngine, Verdict
 from engines.trust.engine import TrustEngine
 
 
-class EventRisk(OneByOne, RiskEngine):
+class EventRisk(EventEngine, RiskEngine):
     """A risk engine in plain NumPy: write `predict`. Its explanations have no parts.
 
     Each principal has its own. It may read `settings`, `scale`, `user`, and the present `item`,

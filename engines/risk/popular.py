@@ -12,7 +12,7 @@ from engines.risk.baseline import BaselineRisk
 from engines.risk.listing import ScoringRisk
 
 LATELY = 5000  # Events.
-VOTE = 10**9  # Votes are counted in whole billionths, so that their sums are exact.
+VOTE = 10**9  # Votes are in_billionths in whole billionths, so that their sums are exact.
 NO_VOTES: Ints = np.zeros(0, np.int64)
 
 # Powers of two from 2**-30 to 2**30, in steps of a 64th of a half-life.
@@ -54,13 +54,13 @@ def rate_of(half_life: float) -> float:
 
 
 @inlined
-def doubled(times: float) -> float:
+def power_of_two(times: float) -> float:
     """`2 ** times`, to within a step. Beyond 30 either way it changes no more."""
     return float(POWERS[np.uint32(max(0.0, min(times * STEPS + (REACH + 0.5), 2.0 * REACH)))])
 
 
 @inlined
-def counted(vote: float) -> int:
+def in_billionths(vote: float) -> int:
     """A vote in billionths: at least one, and at most a whole vote."""
     return int(min(vote * VOTE + 1.0, 1.0 * VOTE))
 
@@ -82,7 +82,7 @@ def _tally(
         for number in range(count_below(likes["position"], now)):
             like = likes[number]
             if like.until >= now and silenced[like.user] > now:
-                vote = counted(doubled((like.position - now) * rate))
+                vote = in_billionths(power_of_two((like.position - now) * rate))
                 totals[like.item] += vote
                 if len(votes):
                     votes[number] = vote

@@ -18,9 +18,9 @@ from engines.risk.listing import ScoringRisk
 from engines.risk.popular import (
     LATELY,
     NO_VOTES,
-    counted,
-    doubled,
+    in_billionths,
     liked_lately,
+    power_of_two,
     rate_of,
     write_scores,
 )
@@ -31,7 +31,7 @@ from engines.trust.recent import MATCHES, NORMS, RECENT, SHRINKAGE, WEIGHTS
 
 DAY = 86_400
 STRANGER = 0.027  # The vote of a user who shares nothing with the asker.
-GAIN = 4.65  # Times the root of the asker's count: who has rated much has few voters left to hear.
+GAIN = 4.65  # Votes are scaled by this times the root of the number of the asker's ratings.
 
 # What a shared item adds to the nearness of the items around it in the voter's history.
 AROUND = 24
@@ -136,8 +136,8 @@ def _tally(
             if like.until >= now and silenced[like.user] > now:
                 voter = voters[like.user]
                 personal = voter.weight * near[voter.offset + like.place] if voter.offset else 0.0
-                freshness = doubled((like.timestamp - own_time) * rate) if rate else 1.0
-                vote = counted(caution * freshness * (STRANGER + personal))
+                freshness = power_of_two((like.timestamp - own_time) * rate) if rate else 1.0
+                vote = in_billionths(caution * freshness * (STRANGER + personal))
                 totals[like.item] += vote
                 if len(votes):
                     votes[number] = vote

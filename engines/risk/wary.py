@@ -28,6 +28,8 @@ SOURCES = {
 
 
 class WaryForecaster(Forecaster):
+    """Learns the chance of a loss from the SOURCES of warning signs."""
+
     reads_predictions = False
     first_guess = (math.log(STRANGERS_RISK / (1 - STRANGERS_RISK)), 1, *[0] * (COLUMNS - 2))
 
@@ -46,6 +48,8 @@ class WaryForecaster(Forecaster):
 
 
 class Wary(FadingMean):
+    """Predicts as `FadingMean` does, and takes the risks of its decisions from warning signs."""
+
     class Settings(FadingMean.Settings):
         own_record: bool = Field(True, description="Heed the user's own recent losses")
         reply: bool = Field(True, description="Heed what the partner has said of the user")

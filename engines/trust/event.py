@@ -8,12 +8,12 @@ from engines.compute.arrays import Floats, Ints
 from engines.compute.blocks import Block, Lesson
 from engines.context import Context
 from engines.errors import InputError
-from engines.one_by_one import OneByOne
+from engines.event_engine import EventEngine
 from engines.store.log import NEVER
 from engines.trust.engine import TrustEngine
 
 
-class EventTrust(OneByOne, TrustEngine):
+class EventTrust(EventEngine, TrustEngine):
     """A trust engine in plain NumPy: write `trust_in` and `learn`, and make state in `setup`.
 
     Each principal has its own. It may read `settings`, `scale`, `user`, and the present `item`,

@@ -17,7 +17,7 @@ SECONDS |= {"year": 365 * SECONDS["day"]}
 SECONDS |= {name[0]: size for name, size in SECONDS.items() if name != "minute"}
 
 
-def measured(half_life: float | str) -> tuple[float, bool]:
+def _length_of(half_life: float | str) -> tuple[float, bool]:
     """A half-life's length, and whether that is in seconds rather than in events."""
     found = re.fullmatch(r"(\d*\.?\d+(?:e[-+]?\d+)?) ?([a-z]+?)?s?", str(half_life).strip())
     if not found or found[2] not in (None, *SECONDS) or not 1e-3 <= float(found[1]) < np.inf:
@@ -26,7 +26,7 @@ def measured(half_life: float | str) -> tuple[float, bool]:
 
 
 def _half_life(value: Any) -> float | str:
-    length, timed = measured(value)
+    length, timed = _length_of(value)
     return str(value).strip() if timed else length
 
 
@@ -47,7 +47,7 @@ class Fading:
         self, context: Context, half_life: float | str, sharpness: float, perfect: float
     ) -> None:
         self.log, self.earned = context.log, context.tables.zeros(EARNED)
-        self.rule = (*measured(half_life), context.log.scale.span_ticks, sharpness, perfect)
+        self.rule = (*_length_of(half_life), context.log.scale.span_ticks, sharpness, perfect)
         self.state = np.zeros(3)  # The clock in half-lives, the fading count, the latest time.
 
     def weigh(

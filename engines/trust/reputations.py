@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from engines.compute.arrays import Floats, Ints, Records
+from engines.compute.arrays import Floats
 from engines.compute.blocks import Block
-from engines.compute.kernels import kernel
-from engines.ledgers.snapshots import Snapshots, snapshot
+from engines.ledgers.snapshots import Snapshots
 
 
 class Reputations:
@@ -15,23 +14,5 @@ class Reputations:
         self.snapshots = Snapshots(at_first=np.nan)
 
     def overwrite(self, user: int, joined: int, block: Block, initial: Floats) -> None:
-        kept = self.snapshots
-        _look_up(block.rows, block.pool, initial, joined, kept.stamps, kept.bounds, kept.values)
-
-
-@kernel
-def _look_up(
-    rows: Records,
-    pool: Ints,
-    initial: Floats,
-    joined: int,
-    stamps: Ints,
-    bounds: Ints,
-    values: Floats,
-) -> None:
-    for row in rows:
-        reputations = snapshot(min(joined, row.position), stamps, bounds, values)
-        for index, user in enumerate(pool[row.first : row.last]):
-            reputation = reputations[min(user, len(reputations) - 1)]
-            if not np.isnan(reputation):
-                initial[row.offset + index] = reputation
+        reputations = self.snapshots.of(block, latest=joined)
+        np.copyto(initial, reputations, where=~np.isnan(reputations))

@@ -12,7 +12,7 @@ from engines.store.log import NEVER
 ROUNDING = 1e-12  # A mean of statements that are all at the threshold is at it too.
 
 
-class Web(NamedTuple):
+class ByTruster(NamedTuple):
     """Statements by truster. One holds from the round `since` up to the round `until`."""
 
     truster: Ints
@@ -38,12 +38,12 @@ class Statements:
         truster, trustee, since = (a[order].astype(np.int64) for a in (truster, trustee, rounds))
         replaced = (truster[1:] == truster[:-1]) & (trustee[1:] == trustee[:-1])
         until = np.append(np.where(replaced, since[1:], NEVER), NEVER)
-        self.web = Web(truster, trustee, value[order], since, until)
+        self.said = ByTruster(truster, trustee, value[order], since, until)
         self.stamps = np.full(rounds.max(initial=0) + 1, NEVER, np.int64)  # Positions, by round.
         self.reach = (depth, threshold)
 
     def overwrite(self, user: int, joined: int, block: Block, initial: Floats) -> None:
-        _look_up(block.rows, block.pool, initial, user, self.web, self.stamps, *self.reach)
+        _look_up(block.rows, block.pool, initial, user, self.said, self.stamps, *self.reach)
 
 
 @kernel
@@ -52,17 +52,17 @@ def _look_up(
     pool: Ints,
     initial: Floats,
     me: int,
-    web: Web,
+    said: ByTruster,
     stamps: Ints,
     depth: int,
     threshold: float,
 ) -> None:
     known = -1
-    trust = _propagate(me, web, known, depth, threshold)
+    trust = _propagate(me, said, known, depth, threshold)
     for row in rows:
         latest = int(np.searchsorted(stamps, row.position, side="right")) - 1
         if row.last > row.first and latest != known:
-            known, trust = latest, _propagate(me, web, latest, depth, threshold)
+            known, trust = latest, _propagate(me, said, latest, depth, threshold)
         if trust:
             for index, user in enumerate(pool[row.first : row.last]):
                 at = row.offset + index
@@ -70,7 +70,9 @@ def _look_up(
 
 
 @kernel
-def _propagate(me: int, web: Web, known: int, depth: int, threshold: float) -> dict[int, float]:
+def _propagate(
+    me: int, said: ByTruster, known: int, depth: int, threshold: float
+) -> dict[int, float]:
     """MoleTrust (Massa and Avesani 2005) over the rounds up to `known`.
 
     At depth 1 it is the user's own statements.
@@ -83,12 +85,12 @@ def _propagate(me: int, web: Web, known: int, depth: int, threshold: float) -> d
         del sums[me]
         for author, credit in level.items():
             weight = credit if distance == 1 or credit >= threshold - ROUNDING else 0.0
-            first, last = np.searchsorted(web.truster, np.array([author, author + 1]))
+            first, last = np.searchsorted(said.truster, np.array([author, author + 1]))
             for at in range(first, last):
-                user, holds = web.trustee[at], web.since[at] <= known < web.until[at]
+                user, holds = said.trustee[at], said.since[at] <= known < said.until[at]
                 if holds and reached.setdefault(user, distance) == distance:
                     total, norm = sums.get(user, (0.0, 0.0))
-                    sums[user] = (total + weight * web.value[at], norm + weight)
+                    sums[user] = (total + weight * said.value[at], norm + weight)
         level = {user: total / norm for user, (total, norm) in sums.items()}
         for user, credit in level.items():
             if not np.isnan(credit):

@@ -3,8 +3,8 @@
 from engines.context import Context
 
 
-class OneByOne:
-    """Tells an engine of the event in hand, and of nothing later.
+class EventEngine:
+    """The base of `EventTrust` and `EventRisk`. It knows the event in hand, and nothing later.
 
     Attributes:
         user: The principal's id.
