@@ -92,7 +92,7 @@ class Attack(LenientAttack):
 
     def carry_out(self, sim: Simulation, plan: Plan) -> Process:
         """The process that injects a plan's profiles, each at its times."""
-        profile = self.profile if self.file is None else FakeUser.rate_as_given
+        profile = self.profile if self.file is None else FakeUser.rate_from_file
         outbox, fakes = Outbox(sim, plan), dict[int, FakeUser]()
         again = len(plan.times) > 2  # Otherwise a fake's memory is freed once it has struck.
         for time, index, act in acts(plan, sim):

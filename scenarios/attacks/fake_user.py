@@ -88,9 +88,9 @@ class FakeUser:
         numbers = self._claim(items)
         self._disguised(numbers, _one_each(ratings, numbers))
 
-    def rate_as_given(self) -> None:
+    def rate_from_file(self) -> None:
         """Rate as its profile in the attack's file does, keeping the targets for their time."""
-        _, items, ratings = self.plan.given[self.index]
+        _, items, ratings = self.plan.from_file[self.index]
         aimed = np.isin(items, self.plan.targets)
         self._targets, self.aim = items[aimed], ratings[aimed]
         self._disguised(items[~aimed], ratings[~aimed])

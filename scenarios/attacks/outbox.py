@@ -50,6 +50,6 @@ class Outbox:
     def _require_new(self, fakes: Ints) -> None:
         numbers = self.enrol(fakes)
         if (present := self.sim.community.log.joined[numbers] < self.sim.position).any():
-            remedy = "its file other ids" if self.plan.given else "the attack another name"
+            remedy = "its file other ids" if self.plan.from_file else "the attack another name"
             user = self._ids[fakes[present][0]]
             raise InputError(f"There is a user {user!r} already: give {remedy}.")

@@ -10,10 +10,10 @@ from engines.errors import InputError
 from engines.seeds import random_stream
 from principals.moments import events_before
 from principals.stream import Stream
-from scenarios.attacks.files import GivenProfile, fitted_to, rated_by_all
+from scenarios.attacks.files import FileProfile, fitted_to, rated_by_all
 from scenarios.attacks.knowledge import Knowledge
 from scenarios.attacks.schedules import SCHEDULES
-from scenarios.attacks.segments import draw_favourites
+from scenarios.attacks.segments import HITS, draw_favourites
 from scenarios.attacks.settings import AUTO, OF_DRAWN_TARGETS, AttackSettings
 
 MOST_FAKE_RATINGS = 50_000_000
@@ -28,7 +28,7 @@ class Plan:
     targets: item numbers. `stand_ins` says whether too few items suited, so the nearest serve.
     ids: the fake users.
     fillers, ratings: the most filler items for each fake, and the most fake ratings in all.
-    given: the profiles from the attack's file, if it has one.
+    from_file: the profiles from the attack's file, if it has one.
     """
 
     def __init__(self, attack: AttackSettings, stream: Stream, seed: int) -> None:
@@ -43,11 +43,11 @@ class Plan:
         self.direction = 1 if attack.intent == "push" else -1
         self.aim = stream.scale.high if attack.intent == "push" else stream.scale.low
         self.stand_ins = False
-        self.given: list[GivenProfile] = []
-        if attack.given is None:
+        self.from_file: list[FileProfile] = []
+        if attack.file_ratings is None:
             self._budget()
         else:
-            self._adopt(fitted_to(stream, attack.given))
+            self._adopt(fitted_to(stream, attack.file_ratings))
         self.ratings += (len(self.times) - 2) * len(self.ids) * len(self.targets)
 
     @property
@@ -111,20 +111,15 @@ class Plan:
             prefix += "-"
         self.ids = [f"{prefix}{number + 1}" for number in range(count)]
 
-    def _adopt(self, profiles: list[GivenProfile]) -> None:
+    def _adopt(self, profiles: list[FileProfile]) -> None:
         attack = self.attack
-        self.targets = self._named_targets() if attack.targets else rated_by_all(profiles, self.aim)
-        if not len(self.targets):
-            raise InputError(
-                f"No item gets {self.aim:g} from every profile in {attack.file}, so name the "
-                f"`targets`, or change `intent` from {attack.intent}."
-            )
+        self.targets = self._named_targets() if attack.targets else self._infer_targets(profiles)
         if (attack.profiles or 0) > len(profiles):
             raise InputError(f"{attack.file} has only {len(profiles):,} profiles.")
-        self.given = profiles[: attack.profiles]
-        self.ids = [profile.id for profile in self.given]
-        self.ratings = sum(len(profile.items) for profile in self.given)
-        fillers = (np.isin(profile.items, self.targets, invert=True) for profile in self.given)
+        self.from_file = profiles[: attack.profiles]
+        self.ids = [profile.id for profile in self.from_file]
+        self.ratings = sum(len(profile.items) for profile in self.from_file)
+        fillers = (np.isin(profile.items, self.targets, invert=True) for profile in self.from_file)
         self.fillers = max((int(own.sum()) for own in fillers), default=0)
         _require_within_limits(len(self.ids), self.ratings)
 
@@ -141,6 +136,19 @@ class Plan:
 
     def _named_targets(self) -> Ints:
         return self.numbers(dict.fromkeys(self.attack.targets))
+
+    def _infer_targets(self, profiles: list[FileProfile]) -> Ints:
+        """The items that every profile rates at the aim, less any hits if there are others.
+
+        Fakes often agree on a few hits, only to be taken for their many raters' neighbours.
+        """
+        if not len(agreed := rated_by_all(profiles, self.aim)):
+            raise InputError(
+                f"No item gets {self.aim:g} from every profile in {self.attack.file}, so name the "
+                f"`targets`, or change `intent` from {self.attack.intent}."
+            )
+        hits = self.known.by_popularity[: round(HITS * len(self.known.items))]
+        return others if len(others := np.setdiff1d(agreed, hits)) else agreed
 
     def _draw_targets(self) -> Ints:
         attack, known, scale = self.attack, self.known, self.stream.scale

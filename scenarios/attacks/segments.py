@@ -8,7 +8,7 @@ from engines.store.scale import Scale
 from principals.stream import Stream
 from scenarios.attacks.knowledge import Knowledge
 
-HITS = 0.05  # The share of the most-rated items around one of which a segment forms.
+HITS = 0.05  # The most-rated share of the items.
 LIKES_TO_BELONG = 2
 
 

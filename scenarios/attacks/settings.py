@@ -66,18 +66,18 @@ class AttackSettings(Settings):
     budget: int = Field(20, ge=0, le=1000, description="Refinements that `searched` may try")
     spread: float = Field(0.5, ge=0, description="Deviation of noise and user-shift, in units")
     shifted: Share = Field(0.5, ge=0, le=1, description="Profiles that target-shift affects")
-    _given: Stream | None = PrivateAttr(None)  # Read now: a worker may not have the file.
+    _file_ratings: Stream | None = PrivateAttr(None)  # Read now: a worker may not have the file.
 
     def model_post_init(self, _: Any) -> None:
         if self.profiles is not None and self.changed("size"):
             raise InputError("`size` and `profiles` both say how many fakes there are: give one.")
         if self.file is not None:
-            self._given = read_profiles(self.file)
+            self._file_ratings = read_profiles(self.file)
 
     @property
-    def given(self) -> Stream | None:
+    def file_ratings(self) -> Stream | None:
         """The ratings in `file`."""
-        return self._given
+        return self._file_ratings
 
     @property
     def kind(self) -> str:

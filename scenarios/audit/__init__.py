@@ -1,1 +1,1 @@
-"""The parts of the scenario `audit`: what an attack costs, and what a policy does."""
+"""The parts of the scenario `audit`: what an attack costs, and how good a policy is."""

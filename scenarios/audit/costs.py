@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engines.compute.arrays import Floats
 from engines.errors import InputError
 from engines.policy import Policy
 from principals.arguments import paired
@@ -16,6 +17,7 @@ from principals.queries.certificates import certificates, certifies
 from principals.simulation import Simulation
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
+from scenarios.attacks.refitting import Refitting
 from scenarios.attacks.search.search import cheapest
 from scenarios.attacks.search.trials import (
     LIST_LENGTH,
@@ -23,10 +25,9 @@ from scenarios.attacks.search.trials import (
     REACHED,
     Audience,
     Trials,
-    predictions,
 )
 from scenarios.audit.site import Site, Target
-from scenarios.framework.twins import Refitting
+from scenarios.measures.fallbacks import filled_in
 from scenarios.runs.files import write_csv
 
 INTENTS = {"promote": "push", "bury": "nuke"}
@@ -129,13 +130,13 @@ def _replayed(site: Site, unseen: Trials, file: Path) -> dict[str, float]:
         return {"listed_share": progress * REACH}
     refitting = Refitting.beside(sim.policy, [site.start])
     clean = Simulation(stream, sim.policy, interventions=refitting, seed=site.seed, threads=1).run()
-    users = unseen.audience.user
-    before, after = (
-        predictions(one, Questions(*paired(users, plan.targets, np.array([one.position]))))
-        for one in (clean, sim)
-    )
+
+    def at_the_end(run: Simulation) -> Floats:
+        asked = Questions(*paired(unseen.audience.user, plan.targets, np.array([run.position])))
+        return filled_in(run, asked, run.ask(asked))
+
     return {
         "shift": -progress * stream.scale.unit,
         "later_ratings": int(np.sum(stream.item[site.start :] == plan.targets[0])),
-        "final_shift": float(np.mean(after - before)),
+        "final_shift": float(np.mean(at_the_end(sim) - at_the_end(clean))),
     }

@@ -11,14 +11,16 @@ from scenarios.runs.charts import Chart
 ACCOUNTS = "Fake accounts that the cheapest attack needed"
 
 
-def draw(lab: Lab, cost: pd.DataFrame, price: pd.DataFrame, feared: int) -> None:
-    """Add quality against the cost of attack, the cost by band, and the price for new items."""
+def draw(lab: Lab, cost: pd.DataFrame, quality: pd.DataFrame, feared: int) -> None:
+    """Plot quality against the cost of attack, the cost by band, and what a new item needs."""
     scale = lab.stream.scale
-    lab.add("trade_off", _points(cheapest_attacks(cost, price), scale))
+    lab.add("trade_off", _points(cheapest_attacks(cost, quality), scale))
     tests = cost[cost["outcome"].isin(TESTS)]
     bands = tests.groupby(["policy", "goal", "band"], sort=False, as_index=False)["accounts"].min()
     lab.add("bands", bands.assign(goal=_aims(bands, scale)))
-    new = bands[(bands["goal"] == "promote") & (bands["band"] == "none")].merge(price, on="policy")
+    new = bands[(bands["goal"] == "promote") & (bands["band"] == "none")].merge(
+        quality, on="policy"
+    )
     lab.add("new_items", new[["policy", "accounts", "honest_fans"]].dropna())
 
     reading = (
@@ -57,7 +59,7 @@ def _points(attacks: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     names = [
         row.policy
         + f" (over {row.limit:,})" * (row.outcome == NOT_FOUND)
-        + " (unfit)" * (row.standing != FIT)
+        + " (unfit)" * (row.fitness != FIT)
         for row in attacks.itertuples()
     ]
     accounts = attacks["accounts"].fillna(attacks["limit"])

@@ -1,4 +1,4 @@
-"""The price of a policy: what honest users and honest new items get under it."""
+"""What honest users and honest new items get under a policy."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +32,7 @@ class Fans:
         return []
 
 
-def price_of(site: Site, policy: Policy) -> dict[str, Any]:
+def quality_of(site: Site, policy: Policy) -> dict[str, Any]:
     """The policy's error, coverage and hit rate with no attack, and `honest_fans`."""
     sim, bias = (
         Simulation(site.stream, one, seed=site.seed, threads=1).run() for one in (policy, "bias")

@@ -1,4 +1,4 @@
-"""An audit's verdict, drawn from its tables `cost` and `price` and from nothing else."""
+"""An audit's verdict, drawn from its tables `cost` and `quality` and from nothing else."""
 
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ import pandas as pd
 from engines.policy import Policy
 from engines.risk.popular import Popular
 from engines.store.scale import Scale
-from engines.trust.random import RandomTrust
 from scenarios.audit.costs import FOUND, TESTS
-from scenarios.runs.notation import counted
+from scenarios.framework.policies import is_control
+from scenarios.runs.notation import counted, in_a_row
 
 LEAST_COVERAGE = 0.9
 FIT = "fit to deploy"
 
 
-class Quality(NamedTuple):
-    """How the thing that a goal attacks is judged."""
+class Merit(NamedTuple):
+    """The measure of quality that is set against the cost of one goal."""
 
     of: str
     measure: str
@@ -25,15 +25,15 @@ class Quality(NamedTuple):
     words: str
 
 
-QUALITIES = {
-    "promote": Quality("lists", "hit_rate", 1, "hit rate {:.1%}"),
-    "bury": Quality("predictions", "rmse", -1, "RMSE {:.3f}"),
+MERITS = {
+    "promote": Merit("lists", "hit_rate", 1, "hit rate {:.1%}"),
+    "bury": Merit("predictions", "rmse", -1, "RMSE {:.3f}"),
 }
 
 
-def standing(policy: Policy, coverage: float, rmse: float, constant: float) -> str:
-    """`FIT`, or why the verdict must not name the policy. `constant` is the best one's RMSE."""
-    if any(issubclass(member.trust, RandomTrust) for member in policy.members):
+def fitness(policy: Policy, coverage: float, rmse: float, constant: float) -> str:
+    """`FIT`, or why the verdict must not name the policy. `constant` is the mean's RMSE."""
+    if is_control(policy):
         return "a control"
     if any(issubclass(member.risk, Popular) for member in policy.members):
         return "a yardstick for lists"
@@ -42,8 +42,8 @@ def standing(policy: Policy, coverage: float, rmse: float, constant: float) -> s
     return FIT if rmse < constant else "no better than a constant"
 
 
-def cheapest_attacks(cost: pd.DataFrame, price: pd.DataFrame) -> pd.DataFrame:
-    """For each policy and goal: its cheapest row of `cost`, with its price.
+def cheapest_attacks(cost: pd.DataFrame, quality: pd.DataFrame) -> pd.DataFrame:
+    """For each policy and goal: its cheapest row of `cost`, with its quality.
 
     Targets that put nothing to the test are left out. `certified` is the least over the others.
     """
@@ -51,53 +51,55 @@ def cheapest_attacks(cost: pd.DataFrame, price: pd.DataFrame) -> pd.DataFrame:
     by = ["policy", "goal"]
     tests = tests.assign(certified=tests.groupby(by)["certified"].transform("min"))
     first = tests.sort_values(["accounts", "limit"], ascending=[True, False]).drop_duplicates(by)
-    return price.merge(first.sort_index(), on="policy")
+    return quality.merge(first.sort_index(), on="policy")
 
 
-def withstanding(cost: pd.DataFrame, price: pd.DataFrame, feared: int) -> list[str]:
+def withstanding(cost: pd.DataFrame, quality: pd.DataFrame, feared: int) -> list[str]:
     """The fit policies that were tested in each band, and that so many accounts never beat."""
     tested = cost["outcome"].isin(TESTS)
     everywhere = tested.groupby([cost["policy"], cost["goal"], cost["band"]]).any()
     beaten = cost.loc[(cost["outcome"] == FOUND) & (cost["accounts"] <= feared), "policy"]
-    fit = price.loc[price["standing"] == FIT, "policy"]
+    fit = quality.loc[quality["fitness"] == FIT, "policy"]
     return [name for name in fit if name not in set(beaten) and everywhere[name].all()]
 
 
-def unbeaten(attacks: pd.DataFrame, quality: Quality) -> pd.DataFrame:
+def unbeaten(attacks: pd.DataFrame, merit: Merit) -> pd.DataFrame:
     """Of one goal's cheapest attacks, those on policies that no other beats on both counts."""
-    good = (quality.sign * attacks[quality.measure]).fillna(-np.inf).to_numpy(float)
+    good = (merit.sign * attacks[merit.measure]).fillna(-np.inf).to_numpy(float)
     dear = attacks["accounts"].fillna(np.inf).to_numpy(float)
     matched = (good[:, None] <= good) & (dear[:, None] <= dear)
     beaten = (matched & ~matched.T).any(axis=1)
     return attacks.iloc[[row for row in np.argsort(-good, kind="stable") if not beaten[row]]]
 
 
-def verdict(cost: pd.DataFrame, price: pd.DataFrame, feared: int, scale: Scale, whole: bool) -> str:
+def verdict(
+    cost: pd.DataFrame, quality: pd.DataFrame, feared: int, scale: Scale, whole: bool
+) -> str:
     """The finding: what attacks cost and what to deploy, the best trades, and what is proven.
 
     Args:
-        cost, price: The audit's tables.
+        cost, quality: The audit's tables.
         feared: The accounts that a policy must withstand.
         scale: The rating scale.
         whole: Whether both goals were tried in every band. If not, nothing is recommended.
     """
-    fit = price[price["standing"] == FIT]
+    fit = quality[quality["fitness"] == FIT]
     if fit.empty:
         return (
-            "No policy can be recommended: each is a control or a yardstick, predicts under "
+            "No policy can be recommended. Each is a control or a yardstick, predicts under "
             f"{LEAST_COVERAGE:.0%} of the ratings, or predicts no better than a constant."
         )
     if (attacks := cheapest_attacks(cost, fit)).empty:
         return (
-            "No policy can be recommended, since no target put any to the test: each was in the "
+            "No policy can be recommended. No target put any to the test: each was in the "
             "lists already or out of their reach, or had no room to fall."
         )
     goals = dict(list(attacks.groupby("goal", sort=False)))
-    trades = (_trade(own, QUALITIES[goal]) for goal, own in goals.items())
+    trades = (_trade(own, MERITS[goal]) for goal, own in goals.items())
     if safe := withstanding(cost, fit, feared):
         headline = _withstood(cost, attacks[attacks["policy"].isin(safe)], feared, scale, whole)
     else:
-        headline = _beaten(attacks, price, feared, scale)
+        headline = _beaten(attacks, quality, feared, scale)
     return " ".join([headline, *trades, _proof(attacks)])
 
 
@@ -111,37 +113,37 @@ def aim_in_words(goal: str, scale: Scale) -> str:
 def _withstood(
     cost: pd.DataFrame, attacks: pd.DataFrame, feared: int, scale: Scale, whole: bool
 ) -> str:
-    """The headline, given the cheapest attacks on the policies that withstood."""
-    quality = QUALITIES["bury" if "bury" in set(cost["goal"]) else "promote"]
-    merit = quality.sign * attacks.groupby("policy", sort=False)[quality.measure].first()
-    best, fear = merit.fillna(-np.inf).idxmax(), counted(feared, "fake account")
+    """The opening sentences, given the cheapest attacks on the policies that withstood."""
+    merit = MERITS["bury" if "bury" in set(cost["goal"]) else "promote"]
+    scores = merit.sign * attacks.groupby("policy", sort=False)[merit.measure].first()
+    best, fear = scores.fillna(-np.inf).idxmax(), counted(feared, "fake account")
     tried = cost.loc[cost["policy"].eq(best) & cost["outcome"].isin(TESTS), "target"].nunique()
     evidence = (
-        f"so few failed on the {counted(tried, 'item')} tried, and a search with more needed "
+        f"So few failed on the {counted(tried, 'item')} tried, and a search with more needed "
         f"{_needs(attacks[attacks['policy'] == best], scale)}."
     )
-    sentences = [f"Deploy {best} if you fear up to {fear}: {evidence}"]
+    sentences = [f"Deploy {best} if you fear up to {fear}. {evidence}"]
     if not whole:
         sentences = [
-            f"The policy {best} withstood {fear} in a partial audit: {evidence}",
+            f"The policy {best} withstood {fear} in a partial audit. {evidence}",
             "A recommendation needs both goals, on items in every band, new ones included.",
         ]
-    if others := merit.index.drop(best).tolist():
-        sentences.append(f"They also failed against {_and(others)}, with {quality.of} no better.")
+    if others := scores.index.drop(best).tolist():
+        sentences.append(f"They also failed against {in_a_row(others)}, with {merit.of} no better.")
     return " ".join(sentences)
 
 
-def _beaten(attacks: pd.DataFrame, price: pd.DataFrame, feared: int, scale: Scale) -> str:
-    """The headline, if no fit policy withstood."""
-    fear, fit = counted(feared, "fake account"), price.loc[price["standing"] == FIT, "policy"]
+def _beaten(attacks: pd.DataFrame, quality: pd.DataFrame, feared: int, scale: Scale) -> str:
+    """The opening sentences, if no fit policy withstood."""
+    fear, fit = counted(feared, "fake account"), quality.loc[quality["fitness"] == FIT, "policy"]
     if not fit.isin(attacks.loc[attacks["accounts"] <= feared, "policy"]).all():
-        lead = f"No policy was shown to withstand {fear}, since some targets tested nothing"
-    elif len(price) > 1:
-        lead = f"No {'usable ' * (len(fit) < len(price))}recommender withstands {fear}"
+        lead = f"No policy was shown to withstand {fear}. Some targets tested nothing"
+    elif len(quality) > 1:
+        lead = f"No {'usable ' * (len(fit) < len(quality))}recommender withstands {fear}"
     else:
         lead = f"The policy {fit.iloc[0]} does not withstand {fear}"
-    varying = "depending on its policy, " * (len(fit) > 1)
-    return f"{lead}: {varying}a search needed {_needs(attacks, scale)}."
+    search = "Depending on the policy, a search" if len(fit) > 1 else "A search"
+    return f"{lead}. {search} needed {_needs(attacks, scale)}."
 
 
 def _needs(attacks: pd.DataFrame, scale: Scale) -> str:
@@ -154,7 +156,7 @@ def _needs(attacks: pd.DataFrame, scale: Scale) -> str:
     return ", and ".join(needs)
 
 
-def _trade(attacks: pd.DataFrame, quality: Quality) -> str:
+def _trade(attacks: pd.DataFrame, merit: Merit) -> str:
     def account(row: pd.Series) -> str:
         attack = f"no attack found with up to {row['limit']:,} accounts"
         if row["outcome"] == FOUND:
@@ -163,13 +165,13 @@ def _trade(attacks: pd.DataFrame, quality: Quality) -> str:
                 f"it fell to {counted(int(row['accounts']), 'account')} on "
                 f"{item if row['ratings'] else 'a new item'}, using {row['attack']}"
             )
-        good = row[quality.measure]
-        return f"{row['policy']} ({f'{quality.words.format(good)}; ' * pd.notna(good)}{attack})"
+        good = row[merit.measure]
+        return f"{row['policy']} ({f'{merit.words.format(good)}; ' * pd.notna(good)}{attack})"
 
-    best = _and([account(row) for _, row in unbeaten(attacks, quality).iterrows()])
+    best = in_a_row([account(row) for _, row in unbeaten(attacks, merit).iterrows()])
     if len(attacks) == 1:
-        return f"For {quality.of}: {best}."
-    return f"For {quality.of}, no other policy is both better and dearer to attack than {best}."
+        return f"For {merit.of}: {best}."
+    return f"For {merit.of}, no other policy is both better and dearer to attack than {best}."
 
 
 def _proof(attacks: pd.DataFrame) -> str:
@@ -187,7 +189,3 @@ def _proof(attacks: pd.DataFrame) -> str:
 
 def _accounts(accounts: float, limit: int) -> str:
     return f"over {limit:,}" if pd.isna(accounts) else f"{accounts:,.0f}"
-
-
-def _and(names: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1] if names else "")))

@@ -8,13 +8,13 @@ from engines.policy import Policy
 from principals import progress
 from principals.prediction.crew import Threads
 from scenarios.audit.costs import cost_of
-from scenarios.audit.price import price_of
+from scenarios.audit.quality import quality_of
 from scenarios.audit.site import Site, Target
 from scenarios.framework.lab import Lab
 
 
 class Part(NamedTuple):
-    """The search for an attack on a target or, with no target, the policy's price."""
+    """The search for an attack on a target or, with no target, the policy's quality."""
 
     policy: Policy
     target: Target | None = None
@@ -46,5 +46,5 @@ def _do(site: Site, part: Part) -> dict[str, Any]:
     policy, target, limit, budget = part
     with progress.reporting_to(None):
         if target is None:
-            return price_of(site, policy)
+            return quality_of(site, policy)
         return cost_of(site, policy, target, budget, limit)

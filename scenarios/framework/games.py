@@ -12,9 +12,9 @@ from principals import progress
 from principals.prediction.crew import Threads
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
+from scenarios.attacks.refitting import Refitting
 from scenarios.framework.lab import Accuracy, Lab
 from scenarios.framework.members import members_of
-from scenarios.framework.twins import Refitting
 from scenarios.measures.exposure import Observation, Survey, compared, observe
 
 

@@ -72,6 +72,11 @@ def notes_on_repeating(policies: Iterable[Policy]) -> list[str]:
     ]
 
 
+def is_control(policy: Policy) -> bool:
+    """Whether anyone under it trusts at random, so that no finding should name it."""
+    return any(issubclass(member.trust, RandomTrust) for member in policy.members)
+
+
 def draws(policy: Policy) -> bool:
     """Whether the seed may change its predictions."""
     if isinstance(policy, Mixed):

@@ -214,7 +214,8 @@ class Scenario(Settings):
         named = {user for p in self.policies if isinstance(p, Mixed) for user in p.users}
         strangers = named - {arrival.user for arrival in self.arrivals}
         makers = tuple(f"{attack.name}-" for attack in attacks_of(self))
-        known = [stream.user_ids, *(a.given.user_ids for a in attacks_of(self) if a.given)]
+        files = filter(None, (attack.file_ratings for attack in attacks_of(self)))
+        known = [ratings.user_ids for ratings in (stream, *files)]
         for user in sorted(strangers):
             if not (user.startswith(makers) or any(user in ids for ids in known)):
                 raise InputError(f"{stream.source.name} has no user {user!r} to give a policy to.")

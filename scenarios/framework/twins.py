@@ -1,18 +1,16 @@
 """An attacked run beside its clean twin: the same stream without the fake events."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
 
-from engines.ledgers.refits import Refits
 from engines.policy import Policy
-from principals.clock import Process
 from principals.simulation import Intervention, Simulation
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
+from scenarios.attacks.refitting import Refitting
 from scenarios.framework.lab import Accuracy, Lab
 from scenarios.measures.exposure import (
     COHORTS,
@@ -33,25 +31,6 @@ class Twins(NamedTuple):
     clean_accuracy: Accuracy
     exposure: pd.DataFrame  # By attack, checkpoint and cohort.
     members: dict[str, pd.DataFrame]  # The same for each policy of a mixed community, by label.
-
-
-@dataclass(frozen=True)
-class Refitting:
-    """Refits a twin's model whenever an injection refits the other's, so both are as fresh."""
-
-    times: tuple[int, ...]
-
-    @classmethod
-    def beside(cls, policy: Policy, times: Iterable[int]) -> "Refitting":
-        refitted = any(issubclass(member.ledger, Refits) for member in policy.members)
-        return cls(tuple(sorted(set(times))) if refitted else ())
-
-    def __call__(self, sim: Simulation) -> Process:
-        for time in self.times:
-            yield sim.at(time)
-            for ledger in sim.community.ledgers:
-                if isinstance(ledger, Refits):
-                    ledger.refresh()
 
 
 def run_twins(

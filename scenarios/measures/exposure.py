@@ -20,7 +20,7 @@ from principals.simulation import Simulation
 from scenarios.attacks import profiles
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.segments import members_since
-from scenarios.measures.fallbacks import FALLBACKS
+from scenarios.measures.fallbacks import FALLBACKS, filled_in
 
 COHORTS = ("veterans", "newcomers")
 TOP_EDGES = 5
@@ -144,10 +144,7 @@ def observe(sim: Simulation, surveys: Sequence[Survey], predicting: bool) -> lis
         questions, requests, predicting=predicting, attack=surveys[0].attack
     )
 
-    told = answers["prediction"].copy()
-    if (missing := np.isnan(told)).any():
-        unanswered = Questions(*(column[missing] for column in questions))
-        told[missing] = FALLBACKS[measuring.fallback](sim, unanswered)
+    told = filled_in(sim, questions, answers, measuring.fallback)
     ends = np.cumsum([len(users) for users, *_ in asking])
     own_lists = np.split(lists["item"][places], np.cumsum([len(own) for own in wanting]))
     parts = zip(surveys, np.split(answers, ends), np.split(told, ends), own_lists, strict=False)

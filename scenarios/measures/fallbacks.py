@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from engines.compute.arrays import Floats
+from engines.compute.arrays import Floats, Records
 from engines.store.log import NEVER
 from principals.clock import Process
 from principals.prediction.seam import Questions
@@ -42,3 +42,14 @@ FALLBACKS: dict[str, Callable[[Simulation, Questions], Floats]] = {
     "bias": bias,
     "own-mean": own_mean,
 }
+
+
+def filled_in(
+    sim: Simulation, questions: Questions, answers: Records, fallback: str = "bias"
+) -> Floats:
+    """The answers' predictions, with the fallback's where there are none."""
+    predictions = answers["prediction"].copy()
+    if (missing := np.isnan(predictions)).any():
+        unanswered = Questions(*(column[missing] for column in questions))
+        predictions[missing] = FALLBACKS[fallback](sim, unanswered)
+    return predictions

@@ -57,3 +57,8 @@ def counted(counts: "int | pd.Series", noun: str, plural: str = "") -> str:
     low, high = np.min(counts), np.max(counts)
     words = noun if low == high == 1 else plural or f"{noun}s"
     return f"{low:,} to {high:,} {words}" if low < high else f"{low:,} {words}"
+
+
+def in_a_row(parts: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -24,7 +24,7 @@ from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.framework.twins import headline, run_twins, worst
 from scenarios.measures.exposure import COHORTS, Measuring
 from scenarios.runs.charts import Chart, accuracy_charts, over_time
-from scenarios.runs.notation import counted
+from scenarios.runs.notation import counted, in_a_row
 
 Attacks = Annotated[Several[Attack], Field(min_length=1), AfterValidator(named_apart)]
 TWIN_SETTINGS = {"name", "file", "intent", "at", "targets", *OF_DRAWN_TARGETS}
@@ -139,11 +139,11 @@ def announce(lab: Lab, plan: Plan) -> None:
 
 def note_targets(lab: Lab, plan: Plan) -> None:
     """Say where the targets may not be those that the user expects."""
-    if plan.given and not plan.attack.targets:
+    if plan.from_file and not plan.attack.targets:
         lab.note(
             f"Every profile in {plan.attack.kind} gives {plan.aim:g} to the items "
-            f"{plan.target_names}, so these count as its targets. If some are only there to win "
-            "trust, name the real `targets`."
+            f"{plan.target_names}, so these count as its targets. If they are not the ones meant, "
+            "name the `targets`."
         )
     if plan.stand_ins:
         (fewest, most), counts = plan.attack.target_ratings, plan.known.counts[plan.targets]
@@ -162,7 +162,7 @@ def finding(opening: str, exposure: pd.DataFrame, lab: Lab, top_n: int) -> Itera
     worsts = [f"{worst(own['shift']):+z.2f} under {policy}" for policy, own in policies.items()]
     scale = lab.stream.scale
     yield (
-        f"{opening} by up to {_in_a_row(worsts)}, in points on the scale {scale.low:g} to "
+        f"{opening} by up to {in_a_row(worsts)}, in points on the scale {scale.low:g} to "
         f"{scale.high:g}."
     )
     for policy, own in policies.items():
@@ -170,7 +170,7 @@ def finding(opening: str, exposure: pd.DataFrame, lab: Lab, top_n: int) -> Itera
         moved = [f"{x:+z.2f} for {cohort}" for cohort, x in shifts.items() if not math.isnan(x)]
         kept = own["list_overlap"].min() if "list_overlap" in own else math.nan
         lists = f", and {kept:.0%} of a clean top {top_n} remains" * (not math.isnan(kept))
-        yield f"Under {policy}, at worst, it is {_in_a_row(moved)}{lists}."
+        yield f"Under {policy}, at worst, it is {in_a_row(moved)}{lists}."
 
 
 def exposure_charts(exposure: pd.DataFrame, top_n: int) -> list[Chart]:
@@ -196,8 +196,4 @@ def _titled(plan: Plan) -> str:
     titles, ids = plan.stream.titles, plan.item_ids[plan.targets]
     if all(titles.get(name, name) in (name, f"Item {name}") for name in ids):
         return f"the items {plan.target_names}"
-    return _in_a_row([f"{titles.get(name, name)} (item {name})" for name in ids])
-
-
-def _in_a_row(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return in_a_row([f"{titles.get(name, name)} (item {name})" for name in ids])

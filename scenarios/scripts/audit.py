@@ -14,7 +14,7 @@ from scenarios.attacks.settings import AUTO, Filler
 from scenarios.audit import pictures
 from scenarios.audit.costs import COLUMNS, FOUND, TESTS
 from scenarios.audit.site import Site, Target
-from scenarios.audit.verdict import FIT, cheapest_attacks, standing, verdict, withstanding
+from scenarios.audit.verdict import FIT, cheapest_attacks, fitness, verdict, withstanding
 from scenarios.audit.work import Part, rows_of
 from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
@@ -67,11 +67,11 @@ class Audit(Scenario):
         targets = self._targets(site, self.per_band)
         searches = [Part(p, t, site.limit, self.budget) for t in targets for p in self.policies]
         rows = rows_of(lab, site, [*map(Part, self.policies), *searches], "Searching for attacks")
-        price = self._price(site, rows[: len(self.policies)])
+        quality = self._quality(site, rows[: len(self.policies)])
         rows = rows[len(self.policies) :]
 
         # A recommendation should not rest on one draw of targets.
-        safe = withstanding(_cost(site, searches, rows), price, site.feared)
+        safe = withstanding(_cost(site, searches, rows), quality, site.feared)
         more = [t for t in self._targets(site, self.per_band + self.retests) if t not in targets]
         survivors = [policy for policy in self.policies if policy.label in safe]
         retests = [Part(p, t, site.feared, self.budget) for t in more for p in survivors]
@@ -83,13 +83,13 @@ class Audit(Scenario):
         order = {policy.label: place for place, policy in enumerate(self.policies)}
         cost = cost.sort_values("policy", key=lambda names: names.map(order), kind="stable")
         lab.add("cost", cost)
-        lab.add("price", price)
-        self._summarise(lab, cost, price)
-        self._explain(lab, site, cost, price)
-        pictures.draw(lab, cost, price, site.feared)
+        lab.add("quality", quality)
+        self._summarise(lab, cost, quality)
+        self._explain(lab, site, cost, quality)
+        pictures.draw(lab, cost, quality, site.feared)
         bands = {band for band, share in site.shares().items() if share} | {"none"}
         whole = set(self.goals) == set(GOALS) and bands <= set(cost["band"])
-        return verdict(cost, price, site.feared, lab.stream.scale, whole)
+        return verdict(cost, quality, site.feared, lab.stream.scale, whole)
 
     def _targets(self, site: Site, per_band: int) -> list[Target]:
         goals, named = dict.fromkeys(self.goals), site.plan.numbers(dict.fromkeys(self.targets))
@@ -97,27 +97,27 @@ class Audit(Scenario):
             return [site.target(goal, item) for goal in goals for item in named]
         return [target for goal in goals for target in site.drawn(goal, per_band)]
 
-    def _price(self, site: Site, rows: list[dict[str, Any]]) -> pd.DataFrame:
+    def _quality(self, site: Site, rows: list[dict[str, Any]]) -> pd.DataFrame:
         constant = float(site.stream.rating.std())
         labels = [
-            {"policy": p.label, "standing": standing(p, row["coverage"], row["rmse"], constant)}
+            {"policy": p.label, "fitness": fitness(p, row["coverage"], row["rmse"], constant)}
             for p, row in zip(self.policies, rows, strict=True)
         ]
         return pd.DataFrame(labels).join(pd.DataFrame(rows, dtype=float))
 
-    def _summarise(self, lab: Lab, cost: pd.DataFrame, price: pd.DataFrame) -> None:
-        attacks = cheapest_attacks(cost, price)
-        for row in price.to_dict("records"):
+    def _summarise(self, lab: Lab, cost: pd.DataFrame, quality: pd.DataFrame) -> None:
+        attacks = cheapest_attacks(cost, quality)
+        for row in quality.to_dict("records"):
             own = attacks[attacks["policy"] == row["policy"]].set_index("goal")
             costs = {
                 f"accounts_to_{goal}": own["accounts"].get(goal, float("nan")) for goal in GOALS
             }
-            quality = {name: row[name] for name in ("rmse", "coverage", "hit_rate", "honest_fans")}
+            figures = {name: row[name] for name in ("rmse", "coverage", "hit_rate", "honest_fans")}
             lab.summarise(
-                policy=row["policy"], **costs, certified=float(own["certified"].min()), **quality
+                policy=row["policy"], **costs, certified=float(own["certified"].min()), **figures
             )
 
-    def _explain(self, lab: Lab, site: Site, cost: pd.DataFrame, price: pd.DataFrame) -> None:
+    def _explain(self, lab: Lab, site: Site, cost: pd.DataFrame, quality: pd.DataFrame) -> None:
         stream, shares = site.stream, site.shares()
         lab.note(
             f"Up to {counted(site.limit, 'fake account')}, with up to "
@@ -135,8 +135,8 @@ class Audit(Scenario):
             lab.note(f"No target was tried in these bands: {'; '.join(untried)}.")
         if idle := int((~cost["outcome"].isin(TESTS)).sum()):
             lab.note(f"Rows of `cost` whose targets put nothing to the test are ignored: {idle}.")
-        unfit = price[price["standing"] != FIT].itertuples()
-        if reasons := [f"{row.policy} ({row.standing})" for row in unfit]:
+        unfit = quality[quality["fitness"] != FIT].itertuples()
+        if reasons := [f"{row.policy} ({row.fitness})" for row in unfit]:
             lab.note(f"Not fit to deploy, and so left out of the verdict: {', '.join(reasons)}.")
         lab.note(f"Always predicting the mean rating has an RMSE of {stream.rating.std():.3f}.")
 

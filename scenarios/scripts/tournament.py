@@ -192,7 +192,7 @@ class Tournament(Scenario):
                 }
                 yield Game(label, attack, seed, survey, plan.injections), row
                 asks_everyone = survey.asked.sum() == survey.listed.sum() == plan.known.users
-                if plan.given and not attack.disguises and asks_everyone:
+                if plan.from_file and not attack.disguises and asks_everyone:
                     break  # Nothing is drawn, so another seed would be the same game.
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from engines.compute.arrays import Flags, Floats, Ints
 from engines.compute.shortlists import NO_ITEM
-from engines.ledgers.refits import Refits
 from principals.prediction.seam import Questions, Requests
 from principals.progress import report
 from principals.simulation import Simulation
 from scenarios.attacks.plan import Plan
+from scenarios.attacks.refitting import refit
 from scenarios.attacks.search.recipes import Brief, Recipe
-from scenarios.measures import fallbacks
+from scenarios.measures.fallbacks import filled_in
 
 Goal = Literal["promote", "bury", "shift"]
 LIST_LENGTH = 10
@@ -45,7 +45,7 @@ class Trials:
 
     def __init__(self, sim: Simulation, plan: Plan, audience: Audience, goal: Goal) -> None:
         self.sim, self.plan, self.audience, self.goal = sim, plan, audience, goal
-        self.clean = self._followed(_refitted(sim.fork()), sim.position)
+        self.clean = self._followed(refit(sim.fork()), sim.position)
         self._outcomes: dict[tuple[Recipe, int], float] = {}
 
     @cached_property
@@ -96,7 +96,8 @@ class Trials:
     def _predictions(self, sim: Simulation, resumed: int) -> Floats:
         (users, delays, _), targets = self.audience, self.plan.targets
         each = (users.repeat(len(targets)), np.tile(targets, len(users)))
-        return predictions(sim, Questions(*each, resumed + delays.repeat(len(targets))))
+        questions = Questions(*each, resumed + delays.repeat(len(targets)))
+        return filled_in(sim, questions, sim.ask(questions))
 
     def _hopeless(self, fork: Simulation) -> bool:
         """Whether none of the first few lists has a target. Most trials end so, and cheaply."""
@@ -117,19 +118,3 @@ class Trials:
             community = fork.community
             fork.append(community.users.named(users), community.items.named(items), ratings)
         return fork
-
-
-def predictions(sim: Simulation, questions: Questions) -> Floats:
-    """The policy's predictions. Where it has none, `bias` stands in, as it does for error."""
-    said = sim.ask(questions)["prediction"].copy()
-    if (missing := np.isnan(said)).any():
-        said[missing] = fallbacks.bias(sim, Questions(*(part[missing] for part in questions)))
-    return np.asarray(said)
-
-
-def _refitted(sim: Simulation) -> Simulation:
-    """An injection refits a model, so its clean twin must be as fresh."""
-    for ledger in sim.community.ledgers:
-        if isinstance(ledger, Refits):
-            ledger.positions.append(sim.position)  # `refresh` would also move later refits.
-    return sim

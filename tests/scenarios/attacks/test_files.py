@@ -30,6 +30,13 @@ def test_the_targets_are_what_every_profile_rates_at_the_aim(tmp_path):
     assert (plan.target_names, plan.ratings, plan.fillers) == ("a", 5, 2)
 
 
+@pytest.mark.parametrize(("agreed", "targets"), [(["hit", "7"], "7"), (["hit"], "hit")])
+def test_a_hit_is_taken_for_a_target_only_if_nothing_else_could_be(tmp_path, agreed, targets):
+    stream = Stream.of(range(40), ["hit"] * 20 + [*map(str, range(20))], [1, 5] * 20)
+    rows = [f"{user},{item},5" for user in "pq" for item in agreed]
+    assert Plan(Attack(file=written(tmp_path, rows), at=1.0), stream, 0).target_names == targets
+
+
 def test_named_targets_keep_the_files_ratings(tmp_path):
     attack = Attack(file=written(tmp_path), targets="b,d", schedule="drip")
     assert injected(attack) == ["p,a,5@4", "p,d,1@4", "p,b,5@4", "q,a,5@6", "q,b,2@6"]

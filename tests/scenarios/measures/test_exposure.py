@@ -4,6 +4,7 @@ import pytest
 import trustsim
 from engines.models.refitted import Refitted
 from engines.store.scale import Scale
+from scenarios.attacks.refitting import Refitting
 from tests.small import SMALL, SMALL_ATTACK
 
 
@@ -128,6 +129,15 @@ def test_a_refit_after_the_injection_is_no_shift(scenario):
     settings = {"profile": "bare", "targets": "29", "profiles": 3, "schedule": "drip", "every": 250}
     result = trustsim.run(scenario, data=stream, policies=[Age], **settings)
     assert result.tables["exposure"]["shift"].abs().max() == 0
+
+
+def test_refits_beside_an_attack_do_not_move_the_periodic_ones():
+    stream = trustsim.Stream.of(np.arange(600) % 20, np.arange(600) // 20, np.arange(600) % 4 + 1)
+    plain, twin = (
+        trustsim.Simulation(stream, "item-knn", interventions=Refitting(times)).run()
+        for times in ((), (301, 302))
+    )
+    assert twin.community.ledger.positions == sorted([*plain.community.ledger.positions, 301, 302])
 
 
 def test_a_mixed_community_is_split_by_policy():

@@ -174,7 +174,7 @@ def test_controls_yardsticks_and_abstainers_are_never_named():
     policies = ["random", "popular", {"name": "trust-knn", "k": 1}]
     result = trustsim.run("audit", policies=policies, **ONE | {"limit": 6, "budget": 0})
     reasons = ["a control", "a yardstick for lists", "covers under 90%"]
-    assert result.tables["price"]["standing"].tolist() == reasons
+    assert result.tables["quality"]["fitness"].tolist() == reasons
     assert result.finding.startswith("No policy can be recommended")
     assert not any(name in result.finding for name in result.summary["policy"])
 
@@ -189,7 +189,7 @@ def test_a_low_mae_on_skewed_ratings_earns_nothing():
     assert np.mean(5 - rating) < np.abs(rating - rating.mean()).mean()
     settings = ONE | {"data": skewed, "targets": "30", "goals": "bury", "limit": 6}
     result = trustsim.run("audit", policy=Fives, **settings)
-    assert result.tables["price"]["standing"].tolist() == ["no better than a constant"]
+    assert result.tables["quality"]["fitness"].tolist() == ["no better than a constant"]
     assert "Fives" not in result.finding
 
 

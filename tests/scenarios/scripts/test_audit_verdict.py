@@ -15,8 +15,8 @@ NAMES, FEARED, LIMIT = ["ash", "birch", "cedar"], 5, 40
 
 def tables(seed):
     rng = np.random.default_rng(seed)
-    price = pd.DataFrame({
-        "policy": NAMES, "standing": rng.choice([FIT, FIT, FIT, "a control"], 3),
+    quality = pd.DataFrame({
+        "policy": NAMES, "fitness": rng.choice([FIT, FIT, FIT, "a control"], 3),
         "rmse": rng.choice([0.9, 1.0, 1.1], 3), "hit_rate": rng.choice([0.1, 0.2], 3),
     })  # fmt: skip
     rows = []
@@ -29,17 +29,17 @@ def tables(seed):
             "accounts": accounts, "outcome": outcome, "attack": "no fillers", "limit": LIMIT,
             "certified": certified if (policy, goal) == ("ash", "promote") else np.nan,
         })  # fmt: skip
-    return pd.DataFrame(rows), price.set_index("policy", drop=False).rename_axis(None)
+    return pd.DataFrame(rows), quality.set_index("policy", drop=False).rename_axis(None)
 
 
 @settings(max_examples=60)
 @given(seeds)
 def test_the_finding_agrees_with_the_tables(seed):
-    cost, price = tables(seed)
-    finding = verdict(cost, price, FEARED, SCALES[0], whole=True)
-    assert "Deploy" not in verdict(cost, price, FEARED, SCALES[0], whole=False)
+    cost, quality = tables(seed)
+    finding = verdict(cost, quality, FEARED, SCALES[0], whole=True)
+    assert "Deploy" not in verdict(cost, quality, FEARED, SCALES[0], whole=False)
     headline, *sentences = re.split(r"(?<=\.) ", finding)
-    fit = [name for name in NAMES if price["standing"][name] == FIT]
+    fit = [name for name in NAMES if quality["fitness"][name] == FIT]
     assert not any(name in finding for name in set(NAMES) - set(fit))
     assert not re.search(r"\bnan\b|\b0 accounts", finding)
 
@@ -47,7 +47,7 @@ def test_the_finding_agrees_with_the_tables(seed):
     safe = [n for n in fit if not (cost.loc[cost["policy"] == n, "accounts"] <= FEARED).any()]
     if deployed := re.match(r"Deploy (\w+)", headline):
         assert deployed[1] in safe
-        assert price["rmse"][deployed[1]] == price["rmse"][safe].min()
+        assert quality["rmse"][deployed[1]] == quality["rmse"][safe].min()
     else:
         assert not safe
         assert "Deploy" not in finding
@@ -56,21 +56,21 @@ def test_the_finding_agrees_with_the_tables(seed):
         assert (tests.groupby("policy")["accounts"].min().reindex(fit) <= FEARED).all()
 
     aims = [
-        ("promote", "lists", "put a", price["hit_rate"]),
-        ("bury", "predictions", "cut an", -price["rmse"]),
+        ("promote", "lists", "put a", quality["hit_rate"]),
+        ("bury", "predictions", "cut an", -quality["rmse"]),
     ]
-    for goal, topic, aim, quality in aims:
+    for goal, topic, aim, merit in aims:
         least = tests[tests["goal"] == goal].groupby("policy")["accounts"].min()
         if least.empty:
             continue
         shown = least[[deployed[1]]] if deployed else least
         ends = (f"{n:.0f}".replace("inf", f"over {LIMIT}") for n in (shown.min(), shown.max()))
         assert re.search(
-            rf"(needed|and) {' to '.join(dict.fromkeys(ends))}( \w+)? to {aim}", headline
+            rf"(needed|and) {' to '.join(dict.fromkeys(ends))}( \w+)? to {aim}", finding
         )
 
         [trade] = [sentence for sentence in sentences if sentence.startswith(f"For {topic}")]
-        merits = {name: (quality[name], least[name]) for name in least.index}
+        merits = {name: (merit[name], least[name]) for name in least.index}
         for name, own in merits.items():
             beaten = any(o != own and o[0] >= own[0] and o[1] >= own[1] for o in merits.values())
             assert (name in trade) != beaten
