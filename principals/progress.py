@@ -9,7 +9,6 @@ from typing import TypeVar
 
 Listener = Callable[[str, float, float], None]  # The task, the work done and the whole work.
 Value = TypeVar("Value")
-NEXT_SIMULATION = "Simulating"  # Reported as each of a scenario's simulations begins.
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)

@@ -150,10 +150,13 @@ def _seconds_under(policy: Policy, scenario: Scenario, size: Size) -> float:
             return size.seconds(policy, 2 * searches, 2 * trials * scenario.audience)
         case InitialTrust():
             starts = [policy.using(beta=beta) for beta in scenario.betas] * len(scenario.clocks)
-            return sum(size.seconds(start, 1.5) for start in [*starts, policy.using(beta=1)])
+            scored = min(1, scenario.sample / size.users)
+            return sum(
+                size.seconds(start, 0.5 + scored) for start in [*starts, policy.using(beta=1)]
+            )
         case Feedback():
-            lists = scenario.rounds * scenario.follow * size.users
-            return 2 * size.seconds(policy, 1 + scenario.rounds * scenario.follow / 2, lists / 2)
+            picks = scenario.rounds * scenario.chance_to_pick(size.users)
+            return 2 * size.seconds(policy, 1 + picks / 2, picks * size.users / 2)
         case Experts():
             return size.seconds(policy, 3, 10 * (scenario.lists.sample or size.users))
         case Dealings():

@@ -9,7 +9,6 @@ import pandas as pd
 
 from engines.compute.arrays import Flags, Floats
 from engines.policy import Policy
-from principals import progress
 from principals.prediction.crew import Crew
 from principals.simulation import Intervention, Simulation
 from principals.stream import Stream
@@ -58,7 +57,6 @@ class Lab:
         self, policy: str | Policy, *interventions: Intervention, until: int | None = None
     ) -> Simulation:
         """The stream with these interventions, run to its end or through so many of its events."""
-        progress.report(progress.NEXT_SIMULATION, 0, 1)
         processes = (*interventions, *self._always)
         sim = Simulation(
             self.stream, policy, interventions=processes, seed=self.seed, crew=self.crew

@@ -96,10 +96,6 @@ class Scenario(Settings):
         """Whether the seed can matter on the same ratings. If not, a sweep runs one seed."""
         return True
 
-    def replays(self) -> int:
-        """About how many simulations it runs, from which its time is forecast."""
-        return len(self.policies) * (2 if getattr(self, "attacks", None) else 1)
-
     def idle(self) -> dict[str, str]:
         """Its settings that can have no effect beside the others, each with the reason."""
         return {}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from engines.compute.arrays import Floats
 
@@ -17,6 +16,8 @@ def paired_tests(games: pd.DataFrame, against: str, measures: Sequence[str]) -> 
     `p` is that of a two-sided t-test, and is NaN where the differences do not vary. `p_holm` is
     corrected for all the tests of that measure.
     """
+    from scipy.special import stdtr  # SciPy is slow to import.
+
     keys = ["attack", "seed"]
     reference = games[games["policy"] == against].set_index(keys)
     others = games[games["policy"] != against].set_index(keys)

@@ -60,9 +60,6 @@ class Dealings(Scenario):
     def draws(self) -> bool:
         return any(map(draws, self.policies))
 
-    def replays(self) -> int:
-        return sum(1 for _ in self.compared())
-
     def compared(self) -> Iterator[Policy]:
         for policy in self.policies:
             yield policy

@@ -11,7 +11,6 @@ from engines.policies import policy_named
 from engines.policy import Policy
 from engines.seeds import random_stream
 from engines.settings import Several, Share
-from principals import progress
 from principals.stream import Stream
 from scenarios.evaluation.ranking import examination, within
 from scenarios.framework.lab import Lab
@@ -48,9 +47,6 @@ class Experts(Scenario):
     share: Share = Field(0.2, gt=0, lt=1, description="How much is held out")
     experts: int = Field(10, ge=1, description="How many experts to list")
 
-    def replays(self) -> int:
-        return len(self.policies) + 1  # The grid takes about as long as a policy.
-
     def script(self, lab: Lab) -> str:
         lists, held_out = self.lists, self.held_out(lab.stream)
         setting: dict[str, Any] = {"seed": self.seed, "crew": lab.crew}
@@ -63,7 +59,6 @@ class Experts(Scenario):
         kept = lab.result.simulations.items()  # The report draws the first: where experts count.
         lab.result.simulations = dict(sorted(kept, key=lambda run: run[1].policy.name != "ewcf"))
 
-        progress.report(progress.NEXT_SIMULATION, 0, 1)
         sim, trials, users = examination(*held_out, self.unweighted(), lists, **setting)
         grid = expert_grid(sim, trials, lists, sorted({*self.alphas}), sorted({*self.emphases}))
         lab.add("grid", grid)

@@ -59,7 +59,7 @@ class Feedback(Scenario):
         for plan in plans:
             announce(lab, plan)
         targets = [target for plan in plans for target in plan.item_ids[plan.targets]]
-        follow = self.follow or min(USUAL_FOLLOW, MOST_FOLLOWERS / len(lab.stream.user_ids))
+        follow = self.chance_to_pick(len(lab.stream.user_ids))
         if self.follow is None and follow < USUAL_FOLLOW:
             lab.note(
                 f"To save time, {follow:.2%} of the users pick in a round, not {USUAL_FOLLOW:.0%}, "
@@ -79,6 +79,9 @@ class Feedback(Scenario):
             lab.plot(over_time(y.replace("_", "-"), title, "rounds", y, label, **style))
         by_policy = lab.result.summary.set_index("variant").groupby("policy", sort=False)
         return " ".join(finding(str(policy), rows) for policy, rows in by_policy)
+
+    def chance_to_pick(self, users: float) -> float:
+        return self.follow or min(USUAL_FOLLOW, MOST_FOLLOWERS / users)
 
     def picking(
         self, truth: SyntheticCommunity, follow: float, picks: list[pd.DataFrame], sim: Simulation

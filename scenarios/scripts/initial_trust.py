@@ -145,9 +145,6 @@ class InitialTrust(Scenario):
             except InputError as error:  # Here `scale` and `columns` are the ratings'.
                 raise InputError(re.sub(r"\b(scale|columns)=", r"trust_\1=", str(error))) from None
 
-    def replays(self) -> int:
-        return 2 * sum(1 for policy in self.policies for _ in self.starts(policy, self._said))
-
     def idle(self) -> dict[str, str]:
         settings = () if self._said else Propagation.model_fields
         return dict.fromkeys(settings, "without `statements`")

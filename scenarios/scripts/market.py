@@ -9,7 +9,6 @@ from pydantic import Field, PrivateAttr
 from engines.errors import InputError
 from engines.policy import Policy
 from engines.settings import Share, among
-from principals import progress
 from principals.behaviour import Behaviour
 from principals.market import HONEST, Market, Rules
 from principals.prediction.crew import Crew
@@ -73,7 +72,6 @@ class MarketScenario(Scenario, Rules):
 
     def trade(self, policy: Policy) -> Market:
         """The market after its last round, with everyone under this policy."""
-        progress.report(progress.NEXT_SIMULATION, 0, 1)
         cast = [(kind, self._chosen[kind]) for kind, n in self.counts().items() for _ in range(n)]
         return Market(cast, policy, self, self.seed).run()
 

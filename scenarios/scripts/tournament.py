@@ -114,9 +114,6 @@ class Tournament(Scenario):
                 raise InputError(f"Two files are called {attack.kind}: rename one.")
         return dict(sorted(attacks.items(), key=lambda pair: self.intent.index(pair[1].intent)))
 
-    def replays(self) -> int:
-        return 2  # For the report. The games before them report their own progress.
-
     def idle(self) -> dict[str, str]:
         first, *others = (attack.idle() for attack in self.attacks().values())
         idle = {name: why for name, why in first.items() if all(name in each for each in others)}
