@@ -11,6 +11,7 @@ import trustsim
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.profiles import PROFILES
 from scenarios.detectors.detector import DETECTORS
+from scenarios.measures.decisions import ranking
 
 UNLABELLED = ("ml-100k", "ml-latest-small", "filmtrust", "ciaodvd")
 LABELLED = ("amazon-labelled", "bitcoin-otc")
@@ -33,6 +34,12 @@ def real():
         rows[name] = trustsim.run("screen", data=name, labels=name, detectors=list(DETECTORS))
     table = pd.DataFrame({name: result.summary.iloc[0] for name, result in rows.items()}).T
     print(table.round(3).to_string())
+    for name in LABELLED:
+        fake = pd.Series(trustsim.read_labels(name))
+        means = trustsim.read_ratings(name).to_frame().groupby("user")["rating"].mean()
+        fake, means = fake.align(means, join="inner")
+        auc = ranking(means.to_numpy(), fake.to_numpy())["auc"]
+        print(f"{name}: {fake.mean():.0%} are fake, and the mean rating has an AUC of {auc:.2f}")
 
 
 def found_of(stream, attack):
