@@ -17,7 +17,7 @@ from scenarios.sweeps.cluster import crew_at
 from scenarios.sweeps.journal import Journal
 from scenarios.sweeps.settings import Sweep
 from scenarios.sweeps.sweep import run_sweep
-from trustsim.forecast import seconds_of_run, seconds_of_sweep, warn_if_long
+from trustsim.estimates import seconds_of_run, seconds_of_sweep, warn_if_long
 
 Name = str | PathLike[str]
 

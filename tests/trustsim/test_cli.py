@@ -15,7 +15,7 @@ import trustsim
 from principals.market import Market
 from scenarios.runs.files import reserving
 from tests.small import SMALL, SMALL_ATTACK, assignments
-from trustsim import forecast
+from trustsim import estimates
 from trustsim.cli import main
 
 NOON = datetime(2020, 1, 2, 12)
@@ -86,7 +86,7 @@ def test_a_tilde_is_the_home_folder(cli, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("words", ["run replay", "audit", "sweep replay", "evaluate", "run market"])
 def test_a_long_run_says_so_before_any_work(cli, monkeypatch, words):
-    monkeypatch.setattr(forecast, "LONG", 0)
+    monkeypatch.setattr(estimates, "LONG", 0)
     monkeypatch.setattr(trustsim.Simulation, "run", Mock(side_effect=KeyboardInterrupt))
     monkeypatch.setattr(Market, "run", Mock(side_effect=KeyboardInterrupt))
     errors = cli(*words.split(), *assignments({} if "market" in words else SMALL))[2]

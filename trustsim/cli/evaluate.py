@@ -45,7 +45,7 @@ def evaluate(
     from scenarios.scripts.replay import Replay
     from trustsim.cli.progress import progress_bar
     from trustsim.cli.terminal import print_json, print_table, say
-    from trustsim.forecast import seconds_of_test, warn_if_long
+    from trustsim.estimates import seconds_of_test, warn_if_long
 
     if (
         (train is None) != (test is None)

@@ -7,24 +7,20 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from inspect import signature
 from itertools import count
-from math import isnan
 
 import numpy as np
 
 from engines.errors import InputError, unknown
-from principals.principal import Principal
-from principals.queries.decisions import Decision
-from principals.queries.explanation import Explanation
 from principals.queries.step import Step
 from principals.simulation import Simulation
 from scenarios.framework.session import Session
 from scenarios.runs.notation import counted
+from trustsim.cli import accounts
 from trustsim.cli.options import settings_from
 from trustsim.cli.terminal import complain, print_rows, say
-from trustsim.views.certificates import certificate_in_words
-from trustsim.views.wording import signed, without_web
+from trustsim.views.wording import certificate_in_words
 
-ROWS = 10  # Of each table in the account of a step.
+MOST_CHANGES = 20  # That `trust` shows.
 PLAY_PAUSE = 0.2  # Seconds.
 
 
@@ -42,7 +38,7 @@ class Stepper:
         return self.session.sim
 
     def converse(self) -> None:
-        """A mistake ends a script, but not a conversation."""
+        """Obey commands until the input ends. A mistake stops a script, but not a person."""
         stream = self.sim.stream
         say(f"{self.sim.policy.label} on {stream.source.name}: {len(stream):,} events. Try help.")
         for line in self._lines():
@@ -72,7 +68,7 @@ class Stepper:
             for _ in range(_count(events)) if events else count():
                 if self.sim.finished:
                     break
-                say(_event(self.sim.step()))
+                say(accounts.event_in_words(self.sim.step()))
                 time.sleep(PLAY_PAUSE * sys.stdin.isatty())
 
     def do_seek(self, where: str) -> None:
@@ -92,33 +88,25 @@ class Stepper:
         say(f"User {user} has rated {counted(len(principal.ratings), 'item')}.", "bold")
         if self.sim.policy.members[1:]:
             say(f"Its policy is {principal.policy.label}.")
-        if principal.policy.has_web:
-            rows = []
-            for other, trust in principal.trusted(ROWS).items():
-                shifts = principal.transposition(other)
-                added = "" if shifts is None else " ".join(map(signed, shifts))
-                rows.append((other, f"{trust:.4f}", added))
-            print_rows(["trusts", "trust", "added to its ratings, by fifth of the scale"], rows)
-        else:
-            say(without_web(principal.policy.label) + "\n")
+        accounts.print_trusted(principal)
         if self.sim.policy.has_web:
             trusters = self.session.trusters(user)
-            shown = [(other, f"{trust:.4f}") for other, trust in trusters.items()][:ROWS]
+            shown = [(other, f"{trust:.4f}") for other, trust in trusters.items()][: accounts.ROWS]
             print_rows([f"in the top 5 of ({len(trusters):,})", "trust"], shown)
-        self._list(principal, "recommended")
+        accounts.print_list(principal, "recommended")
         fake = any(user in plan.ids for plan in self.session.plans)
         if not fake and (twin := self.session.twin()):
-            self._list(twin.principal(user), "without the attack")
+            accounts.print_list(twin.principal(user), "without the attack")
 
     def do_explain(self, user: str, item: str) -> None:
         """explain USER ITEM: what would be predicted now, and why."""
-        self._explain(self.sim.principal(user).explain(item), rows=None)
+        accounts.print_explanation(self.sim.principal(user).explain(item))
 
     def do_trust(self, user: str, other: str) -> None:
         """trust USER OTHER: how the user's trust in the other has changed."""
         history = self.sim.principal(user).trust_history(other)
         changes = history[history["trust"].diff() != 0]
-        shown = changes.iloc[np.unique(np.linspace(0, len(changes) - 1, 2 * ROWS).astype(int))]
+        shown = changes.iloc[np.unique(np.linspace(0, len(changes) - 1, MOST_CHANGES).astype(int))]
         rows = [(f"{row.position:,}", f"{row.trust:.4f}") for row in shown.itertuples()]
         title = f"{len(shown)} of its {len(changes):,} values" * (len(shown) < len(changes))
         print_rows(["position", "trust"], rows, title)
@@ -129,7 +117,7 @@ class Stepper:
 
     def do_decide(self, user: str, item: str) -> None:
         """decide USER ITEM: whether it would act now, and why."""
-        say(_verdict(self.sim.principal(user).decide(item, *self.session.terms or ())))
+        accounts.print_decision(self.sim.principal(user).decide(item, *self.session.terms or ()))
 
     def do_inject(self, *settings: str) -> None:
         """inject [KEY=VALUE]...: start an attack now, such as inject profile=clone size=10%."""
@@ -194,54 +182,8 @@ class Stepper:
     def _where(self) -> None:
         say(f"At position {self.sim.position:,}.")
 
-    def _list(self, principal: Principal, heading: str) -> None:
-        rows = [
-            (item, self.sim.stream.titles.get(item, ""), "-" if isnan(value) else f"{value:.3f}")
-            for item, value in principal.recommend(ROWS)
-        ]
-        print_rows([heading, "title", "prediction"], rows)
-
     def _account(self, step: Step) -> None:
-        say(_event(step), "bold")
-        if decision := self.session.decision(step):
-            say(_verdict(decision))
-        self._explain(step.explanation, ROWS)
-        changes = [(user, f"{old:.4f}", f"{new:.4f}") for user, old, new in step.learnt[:ROWS]]
-        if changes:
-            print_rows(
-                [f"trust in ({counted(len(step.learnt), 'rater')})", "before", "after"], changes
-            )
-
-    def _explain(self, account: Explanation, rows: int | None) -> None:
-        if account.prediction is None:
-            return say(f"No prediction: {account.reason}.\n")
-        advice = sum(part.contribution for part in account.parts)
-        clipping = f" {account.clipping:+.3f} (clipping)" if account.clipping else ""
-        advised = f" {signed(advice, 3)} ({counted(len(account.parts), 'recommender')})"
-        say(
-            f"{account.prediction:.3f} = {account.base:.3f} ({account.base_name})"
-            f"{advised * bool(account.parts)}{clipping}"
-        )
-        parts = [
-            (user, f"{rating:g}", f"{heard:.2f}", f"{weight:.4f}", f"{contribution:+.3f}")
-            for user, rating, heard, weight, contribution in account.parts[:rows]
-        ]
-        if rest := account.parts[len(parts) :]:
-            total = sum(part.contribution for part in rest)
-            parts.append((f"{len(rest):,} more", "", "", "", f"{total:+.3f}"))
-        header = ["recommender", "rating", "transposed", "weight", "contribution"]
-        return print_rows(header, parts) if parts else say()
-
-
-def _event(step: Step) -> str:
-    title = step.explanation.title
-    item = step.item if title == step.item else f"{step.item} ({title})"
-    outcome = "uncovered" if step.prediction is None else f"predicted {step.prediction:.3f}"
-    return f"Event {step.position:,}: user {step.user} gives item {item} {step.rating:g}; {outcome}"
-
-
-def _verdict(decision: Decision) -> str:
-    return f"{'Act' if decision.act else 'Refuse'}. {decision.reason}"
+        accounts.print_step(step, self.session.decision(step))
 
 
 def _count(text: str) -> int:

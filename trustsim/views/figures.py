@@ -26,24 +26,24 @@ def save_figures(
     result: Result, folder: str | PathLike[str], formats: str | Iterable[str] = FORMATS
 ) -> list[Path]:
     """Write each chart, and the web of trust if the result has simulations, to a new folder."""
-    from trustsim.views.charts.plan import plans_of  # These are slow to import.
     from trustsim.views.charts.printing import print_chart
-    from trustsim.views.web.history import measure_plans, overview_of
+    from trustsim.views.charts.results import plots_of  # These are slow to import.
+    from trustsim.views.web.history import measure_plots, overview_of
     from trustsim.views.web.printing import print_web
 
     formats, folder = formats_from(formats), expanded(folder)
     require_free(folder)
-    plans, overview = plans_of(result), overview_of(result)
+    plots, overview = plots_of(result), overview_of(result)
     if overview:
-        plans += measure_plans(overview.web, result.marks)
+        plots += measure_plots(overview.web, result.marks)
     with drafting(folder) as draft:
         draft.mkdir()
         for suffix in formats:
             if overview:
                 print_web(overview, draft / f"web-of-trust.{suffix}")
-            for plan in plans:
-                stem = re.sub(r"[^\w-]+", "-", plan.chart.name)
+            for plot in plots:
+                stem = re.sub(r"[^\w-]+", "-", plot.chart.name)
                 while (path := draft / f"{stem}.{suffix}").exists():
                     stem += "-again"
-                print_chart(plan, result.data["synthetic"], path)
+                print_chart(plot, result.data["synthetic"], path)
     return sorted(folder.iterdir())

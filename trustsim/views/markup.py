@@ -24,12 +24,12 @@ HERE = Path(__file__).parent
 def packed(content: object) -> str:
     """JSON that is safe inside a page, with arrays as bytes. `scripts/common.js` reads it."""
 
-    def plain(value: np.ndarray | np.generic) -> object:
+    def encoded(value: np.ndarray | np.generic) -> object:
         if isinstance(value, np.generic):
             return value.item()
         return {"base64_of": value.dtype.name, "bytes": b64encode(value.tobytes()).decode()}
 
-    return json.dumps(content, default=plain, separators=(",", ":")).replace("<", r"\u003c")
+    return json.dumps(content, default=encoded, separators=(",", ":")).replace("<", r"\u003c")
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The sheet on which matplotlib draws."""
+"""What printed charts and webs share: a styled matplotlib figure, and labels that keep apart."""
 
 import logging
 import warnings
@@ -74,7 +74,7 @@ def write_labels(axes: Axes, labels: Sequence[Label], points_per_unit: float = 1
             label.text, (label.place.real, label.place.imag), (0, 0), textcoords="offset points",
             size=LETTERS, color=label.colour, weight="bold" if label.bold else "normal",
             ha="center", va="center_baseline", annotation_clip=False, in_layout=False,
-            bbox={"fc": style.WHITE, "alpha": 0.75 * label.plate, "lw": 0, "pad": 0.6},
+            bbox={"fc": style.WHITE, "alpha": 0.75 * label.backed, "lw": 0, "pad": 0.6},
         )  # fmt: skip
         width, radius = text.get_window_extent().width * 72 / axes.figure.dpi, label.radius
         if radius is None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from scenarios.runs.result import Result
 from trustsim.views import markup
-from trustsim.views.charts.plan import plans_of
-from trustsim.views.web.history import measure_plans, overview_of
+from trustsim.views.charts.results import plots_of
+from trustsim.views.web.history import measure_plots, overview_of
 from trustsim.views.web.overview import Overview
-from trustsim.views.web.picture import Plate
+from trustsim.views.web.picture import TitledPicture
 
 SENTENCE_END = r"(?<=\.)(?<!\b[a-zA-Z]\.) "  # Not after an initial, or "e.g."
 COHORTS = (
@@ -37,7 +37,7 @@ def report_page(result: Result) -> str:
         headline=headline,
         more=more,
         terms=COHORTS * of_cohorts,
-        charts=plans_of(result),
+        charts=plots_of(result),
         web=overview and _web(overview, result.marks),
         models=sorted(
             {label for (label, _), sim in result.simulations.items() if not sim.policy.has_web}
@@ -47,7 +47,7 @@ def report_page(result: Result) -> str:
     )
 
 
-def web_page(overview: Overview, around: Plate | None = None) -> str:
+def web_page(overview: Overview, around: TitledPicture | None = None) -> str:
     """A page of the web alone. `around` is one user's part of it, which goes first."""
     return markup.page("web.html", web=_web(overview, []), around=around)
 
@@ -70,13 +70,9 @@ def _web(overview: Overview, marks: list[tuple[int, str]]) -> dict[str, Any]:
         })  # fmt: skip
     *earlier, last = (frame["picture"]["nodes"] for frame in frames)
     for nodes in earlier:  # A frame leaves out the columns that it shares with the last.
-        for name in [name for name in nodes if _same(nodes[name], last[name])]:
+        for name in [name for name in nodes if np.array_equal(nodes[name], last[name])]:
             del nodes[name]
-    return {"overview": overview, "frames": frames, "charts": measure_plans(web, marks)}
-
-
-def _same(one: Any, other: Any) -> bool:
-    return bool(one == other) if isinstance(one, list) else np.array_equal(one, other)
+    return {"overview": overview, "frames": frames, "charts": measure_plots(web, marks)}
 
 
 def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,9 +1,14 @@
-"""Numbers and ids as words."""
+"""The words that pages and the terminal share: for numbers, ids and certificates."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import zip_longest
+
+from principals.principal import Principal
+from principals.queries.certificates import certifies
+from scenarios.runs.notation import counted
 
 LONGEST_ID = 16
 
@@ -23,6 +28,22 @@ def dated(seconds: float) -> str:
 
 def without_web(policy: str) -> str:
     return f"{policy} is one model that its users share, so it has no web of trust."
+
+
+def certificate_in_words(principal: Principal, item: str) -> str:
+    """How many new accounts it would take to put the item in the user's top 10."""
+    if not certifies(principal.policy):
+        return f"{principal.policy.label} gives no certificate for its lists. vouched does."
+    if (accounts := principal.certificate(item)) == math.inf:
+        return "The user has rated this item, so it cannot be listed."
+    if not accounts:
+        return "It is in the user's top 10 already."
+    if accounts == 1:
+        return "One new account might put it in the user's top 10."
+    return (
+        f"It takes at least {counted(int(accounts), 'new account')}, whatever they do, to put it "
+        "in the user's top 10 now."
+    )
 
 
 def shortened(text: str, most: int = LONGEST_ID) -> str:

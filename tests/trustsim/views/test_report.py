@@ -4,7 +4,7 @@ import pytest
 
 import trustsim
 from trustsim import Chart, InputError, Result
-from trustsim.views.charts.plan import plans_of
+from trustsim.views.charts.results import plots_of
 from trustsim.views.report import report_page, write_report
 
 TICKS = "view.model.axes.flatMap((a) => [...a.major_label_overrides.values()].map((t) => t.text))"
@@ -121,44 +121,56 @@ def test_any_chart_draws_and_keeps_markup_as_text(markup, tab, tmp_path):
 def test_a_policy_keeps_its_colour_and_a_lone_value_needs_no_key():
     table = pd.DataFrame({"x": [1, 1, 2], "y": 1.0, "policy": ["a", "b", "b"], "variant": ""})
     style = {"colour": "policy", "dash": "variant", "panel": "variant"}
-    both, one = plans_of(result_of(table, chart(**style), chart(**style, where={"x": 2})))
+    both, one = plots_of(result_of(table, chart(**style), chart(**style, where={"x": 2})))
     assert [label for label, *_ in both.keys] == ["a", "b"]
     assert (one.keys, one.panels[0].title) == ([], "")
     a, b = both.panels[0].series
     assert a.colour != b.colour == one.panels[0].series[0].colour
 
 
+def test_a_long_line_is_thinned_and_keeps_its_ends_and_spikes():
+    y = np.sin(np.arange(100_000) / 9_000)
+    y[[123, 77_777]], y[40_000:50_000] = (5, -5), np.nan
+    [plot] = plots_of(result_of(pd.DataFrame({"x": range(len(y)), "y": y}), chart()))
+    [line] = plot.panels[0].series
+    assert len(line.x) <= 500
+    assert {0, 123, 77_777, 99_999} <= set(line.x)
+    assert np.array_equal(line.y, y[line.x.astype(int)], equal_nan=True)
+    assert np.isnan(line.y).any()
+    assert "highs and lows" in plot.caption
+
+
 def test_a_heat_map_of_signed_values_is_centred_on_zero():
     table = pd.DataFrame({"x": ["p", "q"], "y": "r", "v": [-0.5, 2.0]})
-    [plan] = plans_of(result_of(table, chart(kind="heat", colour="v")))
-    assert plan.limits == (-2, 2)
-    assert plan.panels[0].cells["text"] == ["-0.50", "+2.00"]
+    [plot] = plots_of(result_of(table, chart(kind="heat", colour="v")))
+    assert plot.limits == (-2, 2)
+    assert plot.panels[0].cells["text"] == ["-0.50", "+2.00"]
 
 
 def test_heat_maps_of_one_column_share_their_colours():
     table = pd.DataFrame({"x": ["p", "q"], "y": "r", "v": [1.0, 5.0]})
     charts = [chart(kind="heat", colour="v", where={"x": x}) for x in "pq"]
-    assert [plan.limits for plan in plans_of(result_of(table, *charts))] == [(1, 5), (1, 5)]
+    assert [plot.limits for plot in plots_of(result_of(table, *charts))] == [(1, 5), (1, 5)]
 
 
 def test_numbers_in_a_legend_are_named():
     table = pd.DataFrame({"x": 1, "y": 1.0, "size": [0.05, 0.1], "k": [5, 30]})
-    plans = plans_of(result_of(table, chart(colour="size"), chart(colour="k")))
-    labels = [[label for label, *_ in plan.keys] for plan in plans]
+    plots = plots_of(result_of(table, chart(colour="size"), chart(colour="k")))
+    labels = [[label for label, *_ in plot.keys] for plot in plots]
     assert labels == [["size 5%", "size 10%"], ["k 5", "k 30"]]
 
 
 def test_an_axis_suits_a_lone_point_and_a_share_of_nothing():
-    [plan] = plans_of(result_of(pd.DataFrame({"x": [6], "y": 0.0}), chart(percent=True)))
-    assert plan.x.limits == pytest.approx((4.9, 7.1))
-    assert plan.y.limits == pytest.approx((-0.05, 1.05))
+    [plot] = plots_of(result_of(pd.DataFrame({"x": [6], "y": 0.0}), chart(percent=True)))
+    assert plot.x.limits == pytest.approx((4.9, 7.1))
+    assert plot.y.limits == pytest.approx((-0.05, 1.05))
 
 
 def test_a_sweep_names_its_settings_and_its_data(settings, tmp_path):
     quick = {"targets": "70", "checkpoints": 1, "hit_sample": 0, "seeds": 1}
     grid = {"at": ["25%", "75%"], "size": ["5%", "10%"]}
     alone, both = (
-        plans_of(trustsim.sweep("attack", grid, policy=policy, **quick, **settings))[0]
+        plots_of(trustsim.sweep("attack", grid, policy=policy, **quick, **settings))[0]
         for policy in ("trust", "trust,bias")
     )
     assert ([key[0] for key in alone.keys], alone.x.unit) == (["at 25%", "at 75%"], "percent")
@@ -180,8 +192,8 @@ def test_letters_that_no_font_has_are_reported(tmp_path, caplog):
 
 def test_a_chart_of_a_missing_column_is_named_and_an_empty_one_left_out():
     with pytest.raises(InputError, match="column of the chart 'c': 'y'"):
-        plans_of(result_of(pd.DataFrame({"x": [1]}), chart()))
-    assert plans_of(result_of(pd.DataFrame({"x": [1], "y": np.nan}), chart())) == []
+        plots_of(result_of(pd.DataFrame({"x": [1]}), chart()))
+    assert plots_of(result_of(pd.DataFrame({"x": [1], "y": np.nan}), chart())) == []
 
 
 def test_a_table_that_no_chart_uses_is_shown_capped():

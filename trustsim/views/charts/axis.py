@@ -1,5 +1,8 @@
 """How a table's column lies along an axis of a chart."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -54,6 +57,13 @@ class Axis:
             return dated(place) if self.unit == "date" else f"{place:z.1%}"
         return f"{place:,.0f}" if abs(place) >= 1000 else f"{place:z.4g}"
 
+    def tips(self, places: Floats, *interval: Floats) -> Iterator[str]:
+        """A tooltip's line for each place, with the ends of its interval if they are given."""
+        for place, *ends in zip(places, *interval, strict=True):
+            known = bool(ends) and ends[0] <= ends[1]
+            within = f" ({' to '.join(map(self.written, ends))})" if known else ""
+            yield f"{self.label}: {self.written(place)}{within}" if math.isfinite(place) else ""
+
     def fit(self, places: Floats, headroom: float = MARGIN, from_zero: bool = False) -> None:
         """Set the limits so that they hold these places, with more room above if asked."""
         if self.named:
@@ -86,7 +96,9 @@ def text_of(value: object, unit: str = "") -> str:
 
 
 def texts_of(values: pd.Series, unit: str = "") -> list[str]:
-    return [text_of(value, unit) for value in values.tolist()]
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    texts = [text_of(value, unit) for value in distinct.tolist()]
+    return [texts[code] for code in codes.tolist()]
 
 
 def names_in(values: pd.Series, unit: str = "") -> list[str]:

@@ -9,17 +9,18 @@ import pandas as pd
 from engines.compute.arrays import Records
 from engines.risk.selection import EDGE
 from principals.queries.certificates import certifies
+from principals.simulation import Simulation
+from scenarios.framework.session import Session
 from scenarios.measures.web import Web, joined_at
 from scenarios.runs.charts import over_time
 from trustsim.views import style
-from trustsim.views.certificates import certificate_in_words
-from trustsim.views.charts.plan import Plan
+from trustsim.views.charts.series import SeriesPlot
 from trustsim.views.explorer.scene import Scene
 from trustsim.views.markup import part
 from trustsim.views.web.centred import centred
-from trustsim.views.web.history import measure_plans
+from trustsim.views.web.history import measure_plots
 from trustsim.views.web.picture import Key
-from trustsim.views.wording import told_apart, without_web
+from trustsim.views.wording import certificate_in_words, told_apart, without_web
 
 ROWS = 10
 COURSE = over_time(
@@ -53,7 +54,7 @@ def frame(scene: Scene, tab: str) -> dict[str, Any]:
         parts["step"] = account or part("message", "No events yet.")
     elif tab == "intervene":
         parts["interventions"] = part("interventions", scene.session)
-        parts["course"] = _course(scene, sim) if scene.session.attacks else ""
+        parts["course"] = _course(scene.session, sim) if scene.session.attacks else ""
     elif tab == "web":
         if overview:
             parts["facts"] = part("web_facts", overview.facts(sim.position, edges), [])
@@ -125,7 +126,7 @@ def _pair(scene: Scene) -> str:
         times = [sim.clock.time_at(position) for position in history["position"]]
         tables.append(history.assign(position=times, way=way))
         notes.append(f"The trust of {way} is now {history['trust'].iloc[-1]:z.3f}.")
-    chart = part("chart", Plan(HISTORY, pd.concat(tables))) if tables else ""
+    chart = part("chart", SeriesPlot(HISTORY, pd.concat(tables))) if tables else ""
     return chart + "".join(part("message", note) for note in notes)
 
 
@@ -143,10 +144,10 @@ def _item(scene: Scene) -> str:
 
 @lru_cache(1)
 def _measures(web: Web) -> str:
-    return "".join(part("chart", plan, 170) for plan in measure_plans(web))
+    return "".join(part("chart", plot, 170) for plot in measure_plots(web))
 
 
 @lru_cache(1)
-def _course(scene: Scene, _: object) -> str:
-    """The second argument is the simulation, so that a new one renews the chart."""
-    return part("chart", Plan(COURSE, scene.session.course), 230)
+def _course(session: Session, _: Simulation) -> str:
+    """The chart of the targets' mean prediction. It is kept until there is a new simulation."""
+    return part("chart", SeriesPlot(COURSE, session.course), 230)

@@ -36,12 +36,12 @@ class Scene:
         self.playing = False
         self.chosen = {"user": "", "other": "", "item": ""}
         self.looks: dict[str, Any] = {"colour": "", "size": "trust", "layout": ""}
-        self._survey()
+        self._lay_out()
         self.strides = [10**power for power in range(len(str(self.end // 10)))]
         self.stride = self.strides[-2:][0]
         self.go_to(at)
         if self.sim.position and not self.sim.genuine()[-1] and not self.sim.finished:
-            self.sim.seek(self.sim.position + 1)
+            self.step()  # Open on a genuine event.
 
     @property
     def sim(self) -> Simulation:
@@ -124,7 +124,7 @@ class Scene:
         settings |= {"filler": filler.strip() or "auto", "targets": self._items_in(targets)}
         attack = Attack.of_those_that_apply(**settings)
         plan = self.session.inject(**attack.effective())
-        self._survey()
+        self._lay_out()
         return f"An attack by {counted(len(plan.ids), 'fake user')} starts at event {plan.start:,}."
 
     @action
@@ -133,14 +133,14 @@ class Scene:
         if not (user.strip() and given) or RATING.sub("", ratings).strip():
             raise InputError("Give the newcomer an id, and ratings such as 50=5, 100=3.")
         self.session.add_newcomer(user.strip(), given)
-        self._survey()
+        self._lay_out()
         self.choose(user=user)
         return f"User {user.strip()} has given {counted(len(given), 'rating')}."
 
     @action
     def remove(self, kind: str, name: str) -> str:
         self.session.remove(kind, name)
-        self._survey()
+        self._lay_out()
         users = self.sim.community.users.ids
         self.chosen |= {role: "" for role in ("user", "other") if self.chosen[role] not in users}
         return f"Removed the {kind} {name!r}."
@@ -160,7 +160,7 @@ class Scene:
         if self.sim.finished:
             raise InputError("This is the end of the stream.")
 
-    def _survey(self) -> None:
+    def _lay_out(self) -> None:
         """Look ahead to the end, so that every user has its place before it joins."""
         position = self.sim.position
         try:

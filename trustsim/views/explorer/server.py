@@ -30,7 +30,7 @@ MENUS = {
 }  # fmt: skip
 
 
-class Theatre:
+class Broadcast:
     """Shows one scene on every open page, and plays it."""
 
     def __init__(self, scene: Scene) -> None:
@@ -55,15 +55,15 @@ class Theatre:
 class Page(WebSocketHandler):
     """One open page. It is sent a frame only once it has drawn the last, so none pile up."""
 
-    def initialize(self, theatre: Theatre) -> None:
-        self.theatre, self.tab = theatre, "step"
+    def initialize(self, broadcast: Broadcast) -> None:
+        self.broadcast, self.tab = broadcast, "step"
         self.behind = self.drawing = False
 
     def open(self, *_: str, **__: str) -> None:
-        self.theatre.pages.add(self)
+        self.broadcast.pages.add(self)
 
     def on_close(self) -> None:
-        self.theatre.pages.discard(self)
+        self.broadcast.pages.discard(self)
 
     def on_message(self, message: str | bytes) -> None:
         request = json.loads(message)
@@ -73,16 +73,16 @@ class Page(WebSocketHandler):
             self.tab, self.behind = request["tab"], True
         if "do" in request:
             self._send({"message": self._do(request["do"], request["with"], request["shown"])})
-            self.theatre.changed()
+            self.broadcast.changed()
         self.catch_up()
 
     def catch_up(self) -> None:
         if self.behind and not self.drawing:
             self.behind, self.drawing = False, True
-            self._send({"frame": frame(self.theatre.scene, self.tab)})
+            self._send({"frame": frame(self.broadcast.scene, self.tab)})
 
     def _do(self, name: str, fields: dict[str, str], shown: int) -> str:
-        scene = self.theatre.scene
+        scene = self.broadcast.scene
         try:
             if name not in WHILE_PLAYING:
                 scene.pause_at(shown)
@@ -97,9 +97,9 @@ class Page(WebSocketHandler):
             self.write_message(markup.packed(content))
 
 
-class Front(RequestHandler):
-    def initialize(self, theatre: Theatre) -> None:
-        self.scene = theatre.scene
+class Home(RequestHandler):
+    def initialize(self, broadcast: Broadcast) -> None:
+        self.scene = broadcast.scene
 
     def get(self) -> None:
         self.set_header("X-Frame-Options", "DENY")  # Or another site could have it clicked on.
@@ -118,13 +118,13 @@ async def serving(scene: Scene, port: int, announce: Callable[[str], None]) -> N
         sockets = bind_sockets(port, ADDRESS)
     except OSError as error:
         raise InputError(f"Cannot listen on port {port}: {error.strerror}.") from None
-    site, shared = Application(), {"theatre": (theatre := Theatre(scene))}
-    site.add_handlers(OWN_NAMES, [("/", Front, shared), ("/ws", Page, shared)])
+    site, shared = Application(), {"broadcast": (broadcast := Broadcast(scene))}
+    site.add_handlers(OWN_NAMES, [("/", Home, shared), ("/ws", Page, shared)])
     (server := HTTPServer(site)).add_sockets(sockets)
     announce(f"http://{ADDRESS}:{sockets[0].getsockname()[1]}/")
     try:
-        await theatre.run()
+        await broadcast.run()
     finally:
         server.stop()
-        for page in list(theatre.pages):
+        for page in list(broadcast.pages):
             page.close()

@@ -1,72 +1,72 @@
-// One panel of a chart, from `Plan.described`. Whatever depends on the width is decided here.
+// One panel of a chart, from `Plot.described`. Whatever depends on the width is decided here.
 
 const ROW = 24  // Pixels for each name down the side.
 
 class ChartPanel extends Drawing {
-  constructor(host, plan, panel, height) {
+  constructor(host, plot, panel, height) {
     super(host)
-    Object.assign(this, {plan, panel, height})
+    Object.assign(this, {plot, panel, height})
     this.redraw()
   }
 
-  /** A place in the plan as a place in the figure. Bokeh's dates are in milliseconds. */
+  /** A place in the plot as a place in the figure. Bokeh's dates are in milliseconds. */
   at(x, y) {
-    const across = this.plan.x.unit === "date" && !this.plan.x.named ? scaled(x, 1000) : x
+    const across = this.plot.x.unit === "date" && !this.plot.x.named ? scaled(x, 1000) : x
     return this.turned ? [y, across] : [across, y]
   }
 
   build(width) {
-    const {plan} = this, {kind} = plan
+    const {plot} = this, {kind} = plot
     const longest = (axis) => Math.max(0, ...axis.ticks.map(([, text]) => widthOf(text)))
     const beside = (axis) => (axis.named ? Math.min(longest(axis), width * 0.36) + 60 : 90)
     const room = (axis, other) => (width - beside(other)) / axis.ticks.length
-    const crowded = plan.x.named && room(plan.x, plan.y) < longest(plan.x) + 8
+    const crowded = plot.x.named && room(plot.x, plot.y) < longest(plot.x) + 8
     // Names that do not fit along the bottom go down the side, unless others are there already.
     this.turned = crowded && kind !== "line" &&
-      (!plan.y.named || (room(plan.x, plan.y) < 14 && plan.x.names > plan.y.names))
-    const [x, y] = this.turned ? [plan.y, plan.x] : [plan.x, plan.y]
+      (!plot.y.named || (room(plot.x, plot.y) < 14 && plot.x.names > plot.y.names))
+    const [x, y] = this.turned ? [plot.y, plot.x] : [plot.x, plot.y]
     const upright = x.named && room(x, y) < longest(x) + 8
-    const row = kind === "bar" ? Math.max(ROW, 13 / plan.barWidth) : kind === "heat" ? ROW : 14
+    const row = kind === "bar" ? Math.max(ROW, 13 / plot.barWidth) : kind === "heat" ? ROW : 14
     const folded = y.named && longest(y) > width * 0.36
     const tall = y.named ? 56 + Math.max(row, folded ? 28 : 0) * Math.max(y.ticks.length, 3) : 0
-    const [low, high] = plan.y.limits
+    const [low, high] = plot.y.limits
     // Bars that lie down need room for their values, beyond the sixth of the axis that is free.
     const stretch = this.turned && kind === "bar" ? 5 / 6 / (1 - 50 / (width - beside(y))) : 1
     const top = low + (high - low) * Math.max(stretch, 1)
-    const [xRange, yRange] = this.at(plan.x.limits, [low, top])
+    const [xRange, yRange] = this.at(plot.x.limits, [low, top])
     const type = (axis) =>
       axis.log ? "log" : axis.unit === "date" && !axis.named ? "datetime" : "linear"
-    const plot = Bokeh.Plotting.figure({
+    const figure = Bokeh.Plotting.figure({
       width, height: Math.round((tall || this.height) + (upright ? longest(x) : 0)),
       x_range: xRange, y_range: y.named ? yRange.toReversed() : yRange,
       x_axis_type: type(x), y_axis_type: type(y), outline_line_color: null, min_border_right: 22,
       tools: "pan,wheel_zoom,reset,save", active_drag: null,
       toolbar_location: width > 400 ? "right" : null,
     })
-    dress(plot.xaxes[0], x, width < 420 ? 3 : 5, upright ? Math.ceil(12 / room(x, y)) : 1)
-    dress(plot.yaxes[0], y, 5, 1, folded && width * 0.36)
-    const rooms = [[plot.xaxes[0], width - beside(y)], [plot.yaxes[0], plot.height - 60]]
+    styleAxis(figure.xaxes[0], x, width < 420 ? 3 : 5, upright ? Math.ceil(12 / room(x, y)) : 1)
+    styleAxis(figure.yaxes[0], y, 5, 1, folded && width * 0.36)
+    const rooms = [[figure.xaxes[0], width - beside(y)], [figure.yaxes[0], figure.height - 60]]
     for (const [{axis_label: label}, room] of rooms)
       if (widthOf(label.text, 12) > room) label.text = inTwoLines(label.text)
-    if (upright) plot.xaxes[0].major_label_orientation = "vertical"
-    plot.grids.forEach((grid) => grid.setv({
-      ticker: (grid.dimension ? plot.yaxes : plot.xaxes)[0].ticker,
+    if (upright) figure.xaxes[0].major_label_orientation = "vertical"
+    figure.grids.forEach((grid) => grid.setv({
+      ticker: (grid.dimension ? figure.yaxes : figure.xaxes)[0].ticker,
       grid_line_color: FAINT, visible: kind !== "heat" && grid.dimension === +!this.turned,
     }))
-    if (kind === "heat") this.drawCells(plot)
-    for (const series of this.panel.series) this.drawSeries(plot, series)
-    for (const [location] of plan.marks)
-      plot.add_layout(new Bokeh.Span({location, dimension: "height", line_color: SLATE}))
-    return plot
+    if (kind === "heat") this.drawCells(figure)
+    for (const series of this.panel.series) this.drawSeries(figure, series)
+    for (const [location] of plot.marks)
+      figure.add_layout(new Bokeh.Span({location, dimension: "height", line_color: SLATE}))
+    return figure
   }
 
-  drawCells(plot) {
+  drawCells(figure) {
     const {x, y, fill} = this.panel.cells
-    plot.rect(...this.at(x, y), 1, 1, {fill_color: fill, line_color: "white"})
+    figure.rect(...this.at(x, y), 1, 1, {fill_color: fill, line_color: "white"})
   }
 
-  drawSeries(plot, series) {
-    const {kind, barWidth, y: axis} = this.plan, color = series.colour, floor = axis.limits[0]
+  drawSeries(figure, series) {
+    const {kind, barWidth, y: axis} = this.plot, color = series.colour, floor = axis.limits[0]
     const [x, y, left, right] = ["x", "y", "left", "right"].map((name) => [...series[name]])
     const raised = (ends) => [...ends].map((end) => Math.max(end, floor))
     const low = raised(series.low), high = raised(series.high)
@@ -75,19 +75,19 @@ class ChartPanel extends Drawing {
     if (kind === "bar") {
       const base = x.map(() => Math.max(0, floor)), side = (by) => scaled(x, 1, by * barWidth)
       const [west, south] = this.at(side(-0.45), base), [east, north] = this.at(side(0.45), y)
-      plot.quad(west, east, south, north, {color})
+      figure.quad(west, east, south, north, {color})
     } else if (kind === "line") {
       const band = [[...pick(x), ...pick(x).reverse()], [...pick(low), ...pick(high).reverse()]]
       if (known.length)
-        plot.patches(...this.at(...band).map((part) => [part]), {color, alpha: 0.14})
-      plot.line(...this.at(x, y), {color, line_width: 2, line_dash: {value: series.dash}})
+        figure.patches(...this.at(...band).map((part) => [part]), {color, alpha: 0.14})
+      figure.line(...this.at(x, y), {color, line_width: 2, line_dash: {value: series.dash}})
     } else if (left.some(isFinite)) {
-      plot.segment(...this.at(left, y), ...this.at(right, y), {color})
+      figure.segment(...this.at(left, y), ...this.at(right, y), {color})
     }
     if (kind !== "line" && known.length)
-      plot.segment(...this.at(x, low), ...this.at(x, high), {color: kind === "bar" ? INK : color})
+      figure.segment(...this.at(x, low), ...this.at(x, high), {color: kind === "bar" ? INK : color})
     if (kind !== "bar" && series.dotted)
-      plot.scatter(...this.at(x, y), {color, size: kind === "scatter" && !axis.named ? 9 : 6})
+      figure.scatter(...this.at(x, y), {color, size: kind === "scatter" && !axis.named ? 9 : 6})
   }
 
   /** Each cell, bar or point, with its place in the figure and its words. */
@@ -104,14 +104,14 @@ class ChartPanel extends Drawing {
   }
 
   update() {
-    const {kind, marks, barWidth} = this.plan, {frame} = this.view
+    const {kind, marks, barWidth} = this.plot, {frame} = this.view
     const named = (this.marked = this.points()).filter(({text}) => text)
     const step = Math.abs(frame.x_scale.compute(2) - frame.x_scale.compute(1))
     const fit = (room) => named.every(({text}) => widthOf(text) + 5 <= room)
     if (kind === "heat") return this.write(fit(step) ? named : [])
     if (kind === "bar") {
       const beyond = this.turned ? {side: 1.2} : {down: -8}
-      const values = named.map(({end: [x, y], text}) => ({x, y, text, plate: true, ...beyond}))
+      const values = named.map(({end: [x, y], text}) => ({x, y, text, backed: true, ...beyond}))
       return this.write(this.turned || fit(step * barWidth) ? values : [])
     }
     const y = frame.y_scale.invert(frame.bbox.top + 8)
@@ -122,13 +122,13 @@ class ChartPanel extends Drawing {
     const covered = (named.length ? this.marked : []).flatMap(({x, y, left}) =>
       [x, left].filter(isFinite).map((end) => box(this.pixels(end, y), this.pixels(x, y))))
     this.write([
-      ...marks.map(([x, text]) => ({x, y, text, radius: 0, plate: true})),
-      ...named.map((point) => ({...point, radius: 5, plate: true})),
+      ...marks.map(([x, text]) => ({x, y, text, radius: 0, backed: true})),
+      ...named.map((point) => ({...point, radius: 5, backed: true})),
     ], {covered, rings: [0, 1, 2]})
   }
 
   tipAt(x, y) {
-    const {kind} = this.plan, reach = kind === "heat" ? Infinity : 24
+    const {kind} = this.plot, reach = kind === "heat" ? Infinity : 24
     if (!this.marked || !this.view.frame.bbox.contains(x, y)) return null
     const gaps = this.marked.map((point) => {
       const [across, down] = this.pixels(point.x, point.y), away = [across - x, down - y]
@@ -151,7 +151,7 @@ function scaled(values, factor, shift = 0) {
 }
 
 /** Style an axis. Of its names, only every `stride`th is shown, in two lines if over `room`. */
-function dress(ruler, axis, ticks, stride, room) {
+function styleAxis(ruler, axis, ticks, stride, room) {
   const plain = (text) => new Bokeh.PlainText({text})  // Bokeh reads a string's $$ as mathematics.
   ruler.setv({
     axis_label: plain(axis.label), axis_line_color: null, minor_tick_line_color: null,
@@ -189,8 +189,8 @@ function inTwoLines(text) {
 /** Draw the panels of each chart under this element that `parts.chart` wrote. */
 function drawCharts(within) {
   for (const chart of findAll("figure.chart", within)) {
-    const plan = unpacked(find("script", chart).textContent)
+    const plot = unpacked(find("script", chart).textContent)
     findAll(".panel", chart).forEach((host, index) =>
-      new ChartPanel(host, plan, plan.panels[index], +chart.dataset.height))
+      new ChartPanel(host, plot, plot.panels[index], +chart.dataset.height))
   }
 }

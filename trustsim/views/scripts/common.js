@@ -66,17 +66,17 @@ class Drawing {
   async rebuild(width) {
     this.remove()
     this.width = width
-    const plot = this.build(width)
-    plot.toolbar.setv({logo: null, autohide: true})
+    const figure = this.build(width)
+    figure.toolbar.setv({logo: null, autohide: true})
     this.labels = new Bokeh.ColumnDataSource({data: columnsOf([])})
-    plot.text(field("x"), field("y"), field("text"), {
+    figure.text(field("x"), field("y"), field("text"), {
       source: this.labels, x_offset: field("dx"), y_offset: field("dy"), text_align: "center",
       text_baseline: "middle", text_color: field("colour"), text_font: FONT,
       text_font_size: field("size"), text_font_style: field("style"),
-      background_fill_color: "white", background_fill_alpha: field("plate"),
+      background_fill_color: "white", background_fill_alpha: field("backed"),
     })
-    this.host.style.height = `${plot.height}px`
-    this.view = await Bokeh.Plotting.show(plot, this.host)
+    this.host.style.height = `${figure.height}px`
+    this.view = await Bokeh.Plotting.show(figure, this.host)
   }
 
   remove() {
@@ -118,7 +118,7 @@ class Drawing {
     for (const label of labels) {
       const [x, y] = this.pixels(label.x, label.y), {radius} = label
       const inside = Math.max(widthOf(label.text, size, true) + 2, size) < 2 * radius
-      const looks = inside ? {colour: "white", bold: true, plate: false} : {}
+      const looks = inside ? {colour: "white", bold: true, backed: false} : {}
       const width = widthOf(label.text, size, inside || label.bold)
       const within = (at) => Math.max(left + width / 2, Math.min(at, right - width / 2))
       const around = (ring) => DIRECTIONS.map(([across, down]) =>
@@ -145,7 +145,7 @@ function columnsOf(labels) {
     colour: labels.map((one) => one.colour ?? MUTED),
     size: labels.map((one) => `${one.size}px`),
     style: labels.map((one) => (one.bold ? "bold" : "normal")),
-    plate: labels.map((one) => (one.plate ? 0.75 : 0)),
+    backed: labels.map((one) => (one.backed ? 0.75 : 0)),
   }
 }
 

@@ -31,7 +31,7 @@ class WebFigure extends Drawing {
 
   build(width) {
     const [x, y] = this.picture.reach
-    const plot = Bokeh.Plotting.figure({
+    const figure = Bokeh.Plotting.figure({
       width, height: Math.round((width * y) / x), min_border: 0, x_range: [-x, x], y_range: [-y, y],
       x_axis_type: null, y_axis_type: null, outline_line_color: null, lod_threshold: null,
       tools: this.zooms && width > 400 ? "pan,wheel_zoom,reset,save" : "",
@@ -44,13 +44,13 @@ class WebFigure extends Drawing {
     const curve = ["x0", "y0", "x1", "y1", "cx", "cy"].map(field)
     const stroke = {line_color: field("colour"), line_width: field("width")}
     for (const [source, line_dash] of [[trust, "solid"], [distrust, "dashed"]])
-      plot.quadratic(...curve, {source, line_dash, line_alpha: field("alpha"), ...stroke})
-    plot.multi_line(field("xs"), field("ys"), {source: lines, ...stroke})
-    plot.scatter(field("x"), field("y"), {
+      figure.quadratic(...curve, {source, line_dash, line_alpha: field("alpha"), ...stroke})
+    figure.multi_line(field("xs"), field("ys"), {source: lines, ...stroke})
+    figure.scatter(field("x"), field("y"), {
       source: nodes, size: field("size"), marker: field("marker"), fill_color: field("fill"),
       line_color: field("outline"), line_width: field("rim"),
     })
-    return plot
+    return figure
   }
 
   get scale() {

@@ -6,7 +6,7 @@ from engines.compute.arrays import Records
 from scenarios.measures.web import Web
 from trustsim.views import style
 from trustsim.views.web.colouring import Colouring
-from trustsim.views.web.picture import Label, Picture, links, with_arrowheads
+from trustsim.views.web.picture import Label, Picture, edge_columns, with_arrowheads
 from trustsim.views.wording import told_apart
 
 MOST_A_SIDE = 10
@@ -15,15 +15,10 @@ DISC, CENTRE = 0.045, 0.11  # Diameters.
 
 
 def centred(colouring: Colouring, user: int, position: int, edges: Records) -> Picture:
-    """`edges` must hold all that end at the user and all that start from it."""
+    """The picture around a user. `edges` must hold all that start or end at it."""
     web, ids = colouring.web, colouring.web.sim.community.users.ids
     sides = [edges[edges[end] == user] for end in ("trustee", "truster")]
-    inward, outward = (
-        side[np.argsort(-side["trust"], kind="stable")]
-        for side in (
-            one[np.argsort(-abs(one["trust"]), kind="stable")[:MOST_A_SIDE]] for one in sides
-        )
-    )
+    inward, outward = map(_strongest, sides)
     users = np.concatenate([[user], inward["truster"], outward["trustee"]])
     trust = np.concatenate([inward["trust"], outward["trust"]])
     places = np.concatenate([[0], _column(len(inward)) - ACROSS, _column(len(outward)) + ACROSS])
@@ -39,14 +34,20 @@ def centred(colouring: Colouring, user: int, position: int, edges: Records) -> P
         side, text = int(np.sign(place.real)), f"{short[ids[number]]} · {value:z.2f}"
         labels.append(Label(place + side * DISC, text, side=side, user=ids[number]))
     below = min(top, CENTRE + 0.012 * len(short[ids[user]]))  # Clear of the arrows.
-    labels.append(Label(-1j * below, short[ids[user]], style.INK, bold=True, plate=True))
+    labels.append(Label(-1j * below, short[ids[user]], style.INK, bold=True, backed=True))
 
     sizes = np.array([CENTRE] + [DISC] * len(trust))
     nodes, looks, keys = colouring.nodes(users, places, sizes, edges, position)
     rows, leaves = np.arange(1, len(users)), np.arange(len(trust)) >= len(inward)
-    arrows = links(rows * ~leaves, rows * leaves, trust, abs(trust).max(initial=0))
+    arrows = edge_columns(rows * ~leaves, rows * leaves, trust, abs(trust).max(initial=0))
     picture = Picture(nodes, looks, arrows, 0, labels, [], keys, 1 + 1j * (top + ROW / 2))
     return with_arrowheads(picture, np.where(leaves, 0.88, 0.4))  # The centre is crowded.
+
+
+def _strongest(edges: Records) -> Records:
+    """The edges of most trust or distrust that fit on a side, by falling trust."""
+    edges = edges[np.argsort(-abs(edges["trust"]), kind="stable")[:MOST_A_SIDE]]
+    return edges[np.argsort(-edges["trust"], kind="stable")]
 
 
 def _column(rows: int) -> np.ndarray:

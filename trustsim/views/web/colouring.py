@@ -85,6 +85,7 @@ class Colouring:
                 web.silenced <= position,
             ]
         )[:, users]  # fmt: skip
+        # Users of one group in the same states share a look.
         kinds = groups << len(STATES) | (1 << np.arange(len(STATES))) @ states
         _, examples, look = np.unique(kinds, return_index=True, return_inverse=True)
         looks = [_look(self.keys[groups[row]], states[:, row].tolist()) for row in examples]
@@ -101,9 +102,7 @@ class Colouring:
         }
         keys = [self.keys[group] for group in np.unique(groups[here])]
         marked = zip((NO_EDGES, CAPTURED, FLAGGED), map(np.any, states), strict=False)
-        keys += [key for key, used in marked if used] + [DISTRUST] * bool(
-            (edges["trust"] < 0).any()
-        )
+        keys += [key for key, used in (*marked, (DISTRUST, (edges["trust"] < 0).any())) if used]
         return nodes, looks, keys
 
     @cached_property

@@ -14,7 +14,7 @@ from scenarios.runs.files import drafting
 from trustsim.views.report import web_page
 from trustsim.views.web.centred import centred
 from trustsim.views.web.overview import Overview
-from trustsim.views.web.picture import Plate
+from trustsim.views.web.picture import TitledPicture
 from trustsim.views.wording import shortened, without_web
 
 FORMATS = (".html", ".png", ".svg", ".pdf", ".graphml", ".gexf")
@@ -66,11 +66,11 @@ def save_web(
         print_web(overview, path, around)
 
 
-def _around(overview: Overview, user: int) -> Plate:
+def _around(overview: Overview, user: int) -> TitledPicture:
     """Everyone is asked here, however many they are."""
     web, sim = overview.web, overview.web.sim
     edges = web.edges_of(np.flatnonzero(web.present & web.has_web), [sim.position])
-    return Plate(
+    return TitledPicture(
         f"The web of trust around user {shortened(sim.community.users.ids[user], 30)}",
         f"Arrows run from each user to {overview.ends}. The figures are {overview.figures}.",
         centred(overview.colouring, user, sim.position, edges),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from scenarios.measures.web import HUBS, Web, has_web
 from scenarios.runs.charts import Chart
 from scenarios.runs.result import Result
-from trustsim.views.charts.plan import Plan
+from trustsim.views.charts.plot import Plot
+from trustsim.views.charts.series import SeriesPlot
 from trustsim.views.web.overview import Overview
 
 MEASURES = {
@@ -24,13 +25,13 @@ def overview_of(result: Result) -> Overview | None:
     return None
 
 
-def measure_plans(web: Web, marks: Sequence[tuple[int, str]] = ()) -> list[Plan]:
-    """The measures that say something. Ten users or fewer hold all the edges, of course."""
+def measure_plots(web: Web, marks: Sequence[tuple[int, str]] = ()) -> list[Plot]:
+    """The web's measures over time, less those that are undefined or trivial."""
     table = web.measures()
-    if web.present.sum() <= HUBS:
+    if web.present.sum() <= HUBS:  # They hold all the edges, of course.
         table["concentration"] = None
     charts = (
         Chart(f"web-{y}", title, "web", "position", y, "Genuine events", label, percent=True)
         for y, (title, label) in MEASURES.items()
     )
-    return [Plan(chart, table, marks=marks) for chart in charts if table[chart.y].notna().any()]
+    return [SeriesPlot(chart, table, marks) for chart in charts if table[chart.y].notna().any()]

@@ -11,11 +11,11 @@ from scenarios.measures.web import Web
 from trustsim.views.web.picture import Places
 
 SWEEP = 1.88 * np.pi  # The dial leaves a gap at the top, between the last user and the first.
-APART = 1.045
+APART = 1.045  # From the centre, of a user who never has an edge.
 LANE = 0.021  # The distance between the rim's rows.
 LANE_USERS = 250
-MOST_JOSTLED = 200
-REPELLERS = 48
+MOST_JOSTLED = 200  # The largest discs, which are moved apart.
+REPELLERS = 48  # The users who push in each round of the force layout.
 
 
 class Dial:
@@ -60,7 +60,7 @@ def circle_places(web: Web) -> Places:
 
 
 def force_places(web: Web, radii: Floats) -> Places:
-    """Edges pull, the latest the hardest, and a few users drawn in each round push."""
+    """A force layout. Edges pull, the latest the hardest, and a few users a round push."""
     places = APART * Dial(web).direction(web.joined)
     if not len(edges := web.edges[web.edges["trust"] > 0]):
         return places
@@ -93,7 +93,7 @@ def _on_dial(turn: Floats) -> Places:
 
 
 def _jostled(places: Places, radii: Floats) -> Places:
-    """Move discs apart until they hardly overlap, on leashes that slacken."""
+    """Move discs apart until they hardly overlap. A pull towards where they were fades out."""
     room = 1.2 * (radii[:, None] + radii) + 0.004
     home = places
     for leash in np.linspace(0.15, 0, 50):

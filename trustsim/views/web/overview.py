@@ -10,9 +10,9 @@ from scenarios.measures.experts import expertise_of
 from scenarios.measures.web import HUBS, Web
 from trustsim.views import style
 from trustsim.views.web.colouring import Colouring
-from trustsim.views.web.face import face
+from trustsim.views.web.dial_marks import dial_marks
 from trustsim.views.web.layouts import Dial, circle_places, force_places
-from trustsim.views.web.picture import Label, Picture, along, links, with_arrowheads
+from trustsim.views.web.picture import Label, Picture, along, edge_columns, with_arrowheads
 from trustsim.views.wording import shortened, told_apart
 
 LAYOUTS = {
@@ -29,10 +29,13 @@ FEW = 12  # Users, up to whom all are named and edges have arrowheads and values
 
 
 class Overview:
-    """Places and scales come from all of the web's times, so they hold still as time moves.
+    """Draws a web at any position. Places and scales come from all its times, so they hold still.
 
-    `held_back` are users to colour as newcomers, and `variant` says which of a scenario's runs
-    this is.
+    Args:
+        web: The users and edges to draw.
+        colour, size, layout: One each of `COLOURINGS`, `SIZINGS` and `LAYOUTS`. None chooses.
+        held_back: Users to colour as newcomers.
+        variant: Which of a scenario's runs this is, such as "attacked".
     """
 
     def __init__(
@@ -54,7 +57,8 @@ class Overview:
             raise unknown("size", size, SIZINGS)
         self.web, self.size, self.layout, self.variant = web, size, layout, variant
         self.colouring = Colouring(web, colour, held_back)
-        self._peak, self._whole = np.zeros(web.size), 1e-12
+        self._peak = np.zeros(web.size)  # The most trust that each user ever receives...
+        self._whole = 1e-12  # ...and that all do together.
         for position in web.positions:
             received = web.received(web.at(position))
             self._peak = np.maximum(self._peak, received)
@@ -74,8 +78,9 @@ class Overview:
         """Which run this is."""
         web, sim, source = self.web, self.web.sim, self.web.sim.stream.source
         data = "synthetic data" if source.synthetic else shortened(source.name, 40)
-        run = self.variant + ", no attack" * (self.variant != "clean" and not web.fake.any())
-        run = {"clean": "no attack", ", no attack": ""}.get(run, run)
+        run = "no attack" if self.variant == "clean" else self.variant
+        if self.variant not in ("", "clean") and not web.fake.any():
+            run += ", no attack"
         time = sim.clock.time_at(web.positions[-1])
         if web.signed and not source.synthetic and not web.fake.any():
             return f"What the users of {data} said of one another, up to event {time:,}"
@@ -122,12 +127,14 @@ class Overview:
         nodes, looks, keys = self.colouring.nodes(*shown)
         row = np.zeros(web.size, np.int32)
         row[users] = np.arange(len(users))
-        drawn = links(row[edges["truster"]], row[edges["trustee"]], edges["trust"], self._strong)
-        labels, lines = face(self._dial, position) if self.layout == "dial" else ([], [])
+        drawn = edge_columns(
+            row[edges["truster"]], row[edges["trustee"]], edges["trust"], self._strong
+        )
+        labels, lines = dial_marks(self._dial, position) if self.layout == "dial" else ([], [])
         labels += self._names(sizes, position)
         if self.small:
             places = zip(along(nodes, drawn, BEND, 0.62), edges["trust"], strict=True)
-            labels += [Label(at, f"{value:z.2f}", style.INK, plate=True) for at, value in places]
+            labels += [Label(at, f"{value:z.2f}", style.INK, backed=True) for at, value in places]
         picture = Picture(nodes, looks, drawn, BEND, labels, lines, keys, REACH)
         return with_arrowheads(picture) if self.small else picture
 
@@ -172,7 +179,7 @@ class Overview:
         short = told_apart((ids[user] for user in named), 14 if self.small else 11)
         labels = []
         for place, name, size in zip(self.places[named], short, sizes[named], strict=True):
-            label = Label(place, short[name], style.INK, plate=True, radius=size / 2, user=name)
+            label = Label(place, short[name], style.INK, backed=True, radius=size / 2, user=name)
             if self.layout == "circle":  # Outside the circle, clear of the edges.
                 outside = place + 1j * np.copysign(size / 2 + 0.05, place.imag)
                 label = label._replace(place=outside, radius=None, bold=True)

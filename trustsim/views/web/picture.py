@@ -10,8 +10,8 @@ from engines.compute.arrays import Floats
 from trustsim.views.style import INK, MUTED, WHITE
 
 Columns = dict[str, Any]
-Places = NDArray[np.complex128]
-BARBS = np.array([1 + 0.4j, 0, 1 - 0.4j])
+Places = NDArray[np.complex128]  # x + yj.
+BARBS = np.array([1 + 0.4j, 0, 1 - 0.4j])  # An arrowhead whose tip is at 0.
 
 
 class Key(NamedTuple):
@@ -42,7 +42,7 @@ class Label(NamedTuple):
     colour: str = MUTED
     side: int = 0  # It lies left of the place if -1, and right of it if 1.
     bold: bool = False
-    plate: bool = False  # Whether it has a white background.
+    backed: bool = False  # Whether it has a white background.
     radius: float | None = None  # Of the disc that it names: it goes inside, or anywhere around.
     user: str = ""  # Whom a click on it chooses.
 
@@ -83,13 +83,13 @@ class Picture(NamedTuple):
         }
 
 
-class Plate(NamedTuple):
+class TitledPicture(NamedTuple):
     title: str
     caption: str
     picture: Picture
 
 
-def links(source: Any, target: Any, trust: Floats, strong: float) -> Columns:
+def edge_columns(source: Any, target: Any, trust: Floats, strong: float) -> Columns:
     """Edges between these rows of nodes. The more there are, the fainter they are drawn."""
     weight = np.minimum(abs(trust) / max(strong, 1e-12), 1)
     rivals = np.where(trust < 0, (trust < 0).sum(), len(trust))  # Rare distrust stands out.
@@ -110,7 +110,7 @@ def along(nodes: Columns, edges: Columns, bend: float, share: Any) -> Places:
     return np.asarray(start + (end - start) * (share + 2j * bend * share * (1 - share)))
 
 
-def hues(looks: Sequence[Look], nodes: Columns, edges: Columns) -> list[str]:
+def edge_colours(looks: Sequence[Look], nodes: Columns, edges: Columns) -> list[str]:
     """Each edge's colour."""
     trusted = np.array([look.hue for look in looks], object)[nodes["look"][edges["target"]]]
     return list(np.where(edges["distrust"], INK, trusted))
@@ -125,7 +125,6 @@ def with_arrowheads(picture: Picture, shares: Floats | None = None) -> Picture:
     tips = along(nodes, edges, bend, shares)
     ways = tips - along(nodes, edges, bend, shares - 0.01)
     barbs = tips[:, None] - np.outer(ways / abs(ways), 0.032 * picture.reach.real * BARBS)
-    heads = map(
-        Line, barbs, hues(picture.looks, nodes, edges), (0.6 + 0.5 * edges["width"]).tolist()
-    )
+    colours, widths = edge_colours(picture.looks, nodes, edges), 0.6 + 0.5 * edges["width"]
+    heads = map(Line, barbs, colours, widths.tolist())
     return picture._replace(lines=[*picture.lines, *heads])

@@ -11,17 +11,18 @@ from matplotlib.lines import Line2D
 from trustsim.views import style
 from trustsim.views.paper import sheet, write_labels
 from trustsim.views.web.overview import Overview
-from trustsim.views.web.picture import Key, Picture, Plate, along, hues
+from trustsim.views.web.picture import Key, Picture, TitledPicture, along, edge_colours
 
 WIDTH, HEAD, FOOT = 7.0, 0.7, 1.1  # Inches.
 MARKERS = {"circle": "o", "diamond": "D"}
 
 
-def print_web(overview: Overview, path: Path, part: Plate | None = None) -> None:
+def print_web(overview: Overview, path: Path, part: TitledPicture | None = None) -> None:
     """The latest picture of the whole web, or else this part of it."""
     now = overview.web.positions[-1]
-    whole = Plate("The web of trust", overview.reading, overview.picture(now, overview.web.at(now)))
-    title, caption, picture = part or whole
+    title, caption, picture = part or TitledPicture(
+        "The web of trust", overview.reading, overview.picture(now, overview.web.at(now))
+    )
     x, y = picture.reach.real, picture.reach.imag
     height = WIDTH * y / x + HEAD + FOOT
     with sheet(path, WIDTH, height, layout=None) as page:
@@ -44,7 +45,7 @@ def _draw(page: Figure, picture: Picture, frame: tuple[float, float, float, floa
         axes.plot(line.points.real, line.points.imag, c=line.colour, lw=0.7 * line.width, zorder=1)
 
     curves = along(nodes, edges, picture.bend, np.linspace(0, 1, 14)[:, None]).T
-    colours = hues(picture.looks, nodes, edges)
+    colours = edge_colours(picture.looks, nodes, edges)
     axes.add_collection(
         LineCollection(
             list(np.stack([curves.real, curves.imag], -1)), lw=0.7 * edges["width"],

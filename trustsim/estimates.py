@@ -1,6 +1,6 @@
 """A rough estimate of a run's time, from counts that are known before it starts.
 
-`tests/benchmarks/forecasts.py` prints these estimates beside measurements.
+`tests/benchmarks/estimates.py` prints these estimates beside measurements.
 """
 
 import logging
@@ -62,7 +62,7 @@ SHORTER: dict[type[Scenario], str] = {
 }
 
 
-class Size(NamedTuple):
+class Counts(NamedTuple):
     """The counts of a stream that decide its cost."""
 
     events: float
@@ -88,10 +88,10 @@ def seconds_of_run(scenario: Scenario, stream: Stream | None) -> float:
     """The CPU time of a scenario on these ratings. A market makes its own."""
     if isinstance(scenario, MarketScenario):
         events = scenario.principals * scenario.rounds
-        size = Size(events, scenario.principals, events * scenario.rounds / 2)
+        counts = Counts(events, scenario.principals, events * scenario.rounds / 2)
     else:
-        size = Size.of(stream or scenario.stream())
-    return sum(_seconds_under(policy, scenario, size) for policy in scenario.policies)
+        counts = Counts.of(stream or scenario.stream())
+    return sum(_seconds_under(policy, scenario, counts) for policy in scenario.policies)
 
 
 def seconds_of_sweep(grid: Grid, cells: Sequence[Cell]) -> float:
@@ -107,9 +107,9 @@ def seconds_of_sweep(grid: Grid, cells: Sequence[Cell]) -> float:
 
 def seconds_of_test(policies: Sequence[Policy], train: Stream, ranking: bool) -> float:
     """The CPU time of scoring policies on one test set, by its ratings or by whole rankings."""
-    size = Size.of(train)
-    lists = ranking * size.users * (1 + len(train.item_ids) / ITEMS_A_LIST)
-    return sum(size.seconds(policy, 1, lists) for policy in policies)
+    counts = Counts.of(train)
+    lists = ranking * counts.users * (1 + len(train.item_ids) / ITEMS_A_LIST)
+    return sum(counts.seconds(policy, 1, lists) for policy in policies)
 
 
 def warn_if_long(cpu_seconds: float, cores: int, scenario: Scenario) -> None:
@@ -130,40 +130,40 @@ def warn_if_long(cpu_seconds: float, cores: int, scenario: Scenario) -> None:
         )
 
 
-def _seconds_under(policy: Policy, scenario: Scenario, size: Size) -> float:
+def _seconds_under(policy: Policy, scenario: Scenario, counts: Counts) -> float:
     """What the scenario does under one policy, counted in replays and lists."""
     match scenario:
         case Replay() | ColdStart():
             asked = scenario.liked_events
-            lists: float = sample_size(policy, int(size.events)) if asked is None else asked
-            return size.seconds(policy, 2, min(lists, size.events / 2))
+            lists: float = sample_size(policy, int(counts.events)) if asked is None else asked
+            return counts.seconds(policy, 2, min(lists, counts.events / 2))
         case AttackScenario(measuring=measuring):
             lists = 2 * (measuring.checkpoints + 1) * measuring.hit_sample
-            return 2 * size.seconds(policy, 1.5, lists)
+            return 2 * counts.seconds(policy, 1.5, lists)
         case Tournament():
             games = (len(scenario.attacks()) + 1) * scenario.seeds
-            lists = size.users if scenario.protocol == "classic" else 40 * scenario.checkpoints
-            return size.seconds(policy, 3) + games * size.seconds(policy, 0.3, lists)
+            lists = counts.users if scenario.protocol == "classic" else 40 * scenario.checkpoints
+            return counts.seconds(policy, 3) + games * counts.seconds(policy, 0.3, lists)
         case Audit():
             searches = len(scenario.goals) * (len(scenario.targets) or 3 * scenario.per_band)
             trials = searches * (15 + scenario.budget)
-            return size.seconds(policy, 2 * searches, 2 * trials * scenario.audience)
+            return counts.seconds(policy, 2 * searches, 2 * trials * scenario.audience)
         case InitialTrust():
             starts = [policy.using(beta=beta) for beta in scenario.betas] * len(scenario.clocks)
-            scored = min(1, scenario.sample / size.users)
+            scored = min(1, scenario.sample / counts.users)
             return sum(
-                size.seconds(start, 0.5 + scored) for start in [*starts, policy.using(beta=1)]
+                counts.seconds(start, 0.5 + scored) for start in [*starts, policy.using(beta=1)]
             )
         case Feedback():
-            picks = scenario.rounds * scenario.chance_to_pick(size.users)
-            return 2 * size.seconds(policy, 1 + picks / 2, picks * size.users / 2)
+            picks = scenario.rounds * scenario.chance_to_pick(counts.users)
+            return 2 * counts.seconds(policy, 1 + picks / 2, picks * counts.users / 2)
         case Experts():
-            return size.seconds(policy, 3, 10 * (scenario.lists.sample or size.users))
+            return counts.seconds(policy, 3, 10 * (scenario.lists.sample or counts.users))
         case Dealings():
-            return size.seconds(policy, 3)
+            return counts.seconds(policy, 3)
         case MarketScenario():
-            return size.seconds(policy, 5, size.events / 15)
-    return size.seconds(policy, 2)
+            return counts.seconds(policy, 5, counts.events / 15)
+    return counts.seconds(policy, 2)
 
 
 def _rates_of(policy: Policy) -> Rates:

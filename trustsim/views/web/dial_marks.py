@@ -1,4 +1,4 @@
-"""The dial's face: an arc as far as time has come, and ticks that say when users joined."""
+"""The marks around the dial: an arc as far as time has come, and ticks for when users joined."""
 
 from itertools import count
 
@@ -11,7 +11,7 @@ from trustsim.views.web.picture import Label, Line
 RADIUS = 1.09
 
 
-def face(dial: Dial, position: int) -> tuple[list[Label], list[Line]]:
+def dial_marks(dial: Dial, position: int) -> tuple[list[Label], list[Line]]:
     web, clock = dial.web, dial.web.sim.clock
     end = clock.time_at(web.positions[-1])
     lines = [
@@ -31,7 +31,7 @@ def face(dial: Dial, position: int) -> tuple[list[Label], list[Line]]:
         place = towards * (RADIUS + 0.03) + 0.03j * towards.imag
         if all(abs(place - other.place) > 0.24 for other in labels):
             side = 0 if abs(towards.real) < 0.3 else int(np.sign(towards.real))
-            labels.append(Label(place, text, colour, side, plate=True))
+            labels.append(Label(place, text, colour, side, backed=True))
             lines.append(Line(towards * np.array([RADIUS, RADIUS + 0.018]), colour))
     return labels, lines
 

@@ -3,7 +3,7 @@ import pytest
 import trustsim
 from scenarios.framework.loading import SCENARIOS
 from scenarios.sweeps.cells import Grid
-from trustsim.forecast import Size, seconds_of_run, seconds_of_sweep, warn_if_long
+from trustsim.estimates import Counts, seconds_of_run, seconds_of_sweep, warn_if_long
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def test_only_audits_and_tournaments_are_long_at_the_usual_size(stream, name):
 def test_popular_items_cost_more_than_as_many_ratings_spread_thin():
     users, trust = [*range(1_000)] * 2, trustsim.POLICIES["trust"]
     thin, popular = (
-        Size.of(trustsim.Stream.of(users, items, [1, 5] * 1_000))
+        Counts.of(trustsim.Stream.of(users, items, [1, 5] * 1_000))
         for items in (range(2_000), [0] * 1_000 + [1] * 1_000)
     )
     assert (thin.visits, popular.visits) == (1_000, 1_000_000)

@@ -1,7 +1,7 @@
-"""The estimates of `trustsim/forecast.py` beside measurements, in CPU seconds.
+"""The estimates of `trustsim/estimates.py` beside measurements, in CPU seconds.
 
-python tests/benchmarks/forecasts.py policies [POLICY ...]      A replay, and 1,000 lists.
-python tests/benchmarks/forecasts.py scenarios [SCENARIO ...]   A run with default settings.
+python tests/benchmarks/estimates.py policies [POLICY ...]      A replay, and 1,000 lists.
+python tests/benchmarks/estimates.py scenarios [SCENARIO ...]   A run with default settings.
 
 The variable DATA lists the ratings: data sets' names, or such as dense:200000 or sparse:100000.
 Each job is first done on a few ratings, so that compiling does not count.
@@ -17,7 +17,7 @@ from growth import ratings_file
 
 import trustsim
 from scenarios.framework.loading import SCENARIOS
-from trustsim.forecast import Size, seconds_of_run
+from trustsim.estimates import Counts, seconds_of_run
 
 DATA = os.environ.get("DATA", "ml-100k,dense:200000,sparse:100000").split(",")
 
@@ -49,12 +49,12 @@ def replay_and_lists(policy, stream):
 
 def policies(names):
     for data, stream in streams():
-        size = Size.of(stream)
+        counts = Counts.of(stream)
         for policy in (trustsim.POLICIES[name] for name in names or trustsim.POLICIES):
             replay_and_lists(policy, stream.take(slice(5_000)))
             replay, lists = replay_and_lists(policy, stream)
-            show(f"{policy.name}: replay", data, size.seconds(policy, 1), replay)
-            show(f"{policy.name}: lists", data, size.seconds(policy, 0, 1_000), lists)
+            show(f"{policy.name}: replay", data, counts.seconds(policy, 1), replay)
+            show(f"{policy.name}: lists", data, counts.seconds(policy, 0, 1_000), lists)
 
 
 def scenarios(names):
