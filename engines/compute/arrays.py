@@ -9,6 +9,7 @@ from engines.compute.kernels import inlined, kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+Numbers = NDArray[Any]  # Whole or not.
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 Record = Any  # One element of `Records`. Kernels read its fields as attributes.

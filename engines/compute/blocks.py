@@ -41,6 +41,7 @@ ROW = record(
     first=np.int64,  # `pool[first:last]` are the users to weigh...
     last=np.int64,
     offset=np.int64,  # ...and their weights start here in the block's.
+    divisor=np.float64,  # What its weights are still to be divided by: see `TrustEngine.rank`.
     level=np.int64,  # The principal's own rating, and the one that it replaces.
     replaced=np.int64,
     events=np.int64,  # The principal's events, items and mean level so far.
@@ -111,7 +112,7 @@ def rows_of(
     for turn, user in enumerate(users):
         history, event, stop = entry[first_entry[user] :], spans[turn, 0], spans[turn, 1]
         for row in rows[bounds[turn] : bounds[turn + 1]]:
-            row.user, row.events = user, event
+            row.user, row.events, row.divisor = user, event, 1
             if event:
                 row.count = history[event - 1].count
                 row.mean = history[event - 1].total / row.count

@@ -61,7 +61,9 @@ def _cache_folder(home: Path) -> Path | None:
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compiled(function: Function) -> Function:
-        dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
+        dispatcher: Any = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(
+            function
+        )
         if CACHE_FOLDER and not config.DISABLE_JIT:
             others, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)
             try:

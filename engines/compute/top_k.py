@@ -3,22 +3,23 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from engines.compute.arrays import Floats, Ints
+from engines.compute.arrays import Ints, Numbers
 from engines.compute.kernels import inlined, lean_kernel
 
 WIDTH = 32  # Loops that the processor runs several values at a time like a multiple of this.
 STRETCH = 64  # Weights that are compared with the bar together, a bit for each.
+HALVINGS = 6  # Of the range in which a bar is sought.
 
 
 @inlined
-def scratch(longest: int) -> tuple[Ints, Floats]:
-    """A shortlist and working space for `strongest`, given at most `longest` weights."""
-    return np.empty(longest + 1, np.uint32), np.empty(2 * longest + 2)
+def scratch(longest: int, weights: Numbers) -> tuple[Ints, Numbers]:
+    """A shortlist and working space for `strongest`, given at most `longest` such weights."""
+    return np.empty(longest + 1, np.uint32), np.empty(2 * longest + 2, weights.dtype)
 
 
-@inlined
+@lean_kernel
 def strongest(
-    weights: Floats,
+    weights: Numbers,
     users: Ints,
     until: Ints,
     valid_at: int,
@@ -27,24 +28,23 @@ def strongest(
     floor: float,
     seniority: Ints,
     shortlist: Ints,
-    work: Floats,
+    work: Numbers,
 ) -> int:
     """List the indices of the k largest weights above `floor`, in order, and count them.
 
     `me` and ended opinions are passed over. Equal weights go to the senior user.
     """
-    least = np.nextafter(floor, np.inf)
-    bar = max(least, _bound(weights, k, work)) if len(weights) > 5 * k + WIDTH else least
+    size, least = len(weights), weights.dtype.type(floor)
+    bar = _bar(weights, k, least, work) if size > 4 * k + WIDTH else least
     while True:
         listed = 0
-        for start in range(0, len(weights), STRETCH):
-            left = len(weights) - start
+        for start in range(0, size, STRETCH):
             # With a constant length, the loop compiles to a few wide instructions.
-            contenders = (
-                _reaching(weights, start, STRETCH, bar)
-                if left >= STRETCH
-                else _reaching(weights, start, left, bar)
-            )
+            if size >= STRETCH:
+                back = max(0, start + STRETCH - size)
+                contenders = _above(weights, start - back, STRETCH, bar) >> np.uint64(back)
+            else:
+                contenders = _above(weights, 0, size, bar)
             while contenders:
                 lowest: int = trailing_zeros(contenders)  # type: ignore[call-arg]
                 index = np.uint64(start) + np.uint64(lowest)
@@ -53,54 +53,64 @@ def strongest(
                 listed += (users[index] != me) & (valid_at == 0 or until[index] >= valid_at)
         if listed >= k or bar == least:
             break
-        bar = least  # The bound counted on someone who was passed over.
+        bar = least  # The bar counted on someone who was passed over.
     if listed > k:
         _cut(weights, users, seniority, k, shortlist, listed, work)
     return min(listed, k)
 
 
 @inlined
-def _reaching(weights: Floats, start: int, length: int, bar: float) -> np.uint64:
-    """A bit for each of these weights, set if it reaches the bar."""
+def _above(weights: Numbers, start: int, length: int, bar: float) -> np.uint64:
+    """A bit for each of these weights, set if it is above the bar."""
     bits = np.uint64(0)
     for index in range(np.uint64(length)):
-        bits |= np.uint64(weights[np.uint64(start) + index] >= bar) << index
+        bits |= np.uint64(weights[np.uint64(start) + index] > bar) << index
     return bits
 
 
 @lean_kernel
-def _bound(weights: Floats, k: int, work: Floats) -> float:
-    """A weight that k + 1 reach, and seldom many more, from the best of each of a few piles."""
-    piles = (k + int(np.sqrt(k * len(weights))) // 8 + WIDTH) // WIDTH * WIDTH
+def _bar(weights: Numbers, k: int, floor: float, work: Numbers) -> float:
+    """A weight that over k exceed, and seldom many more; or else the floor.
+
+    The weights are dealt into a few piles, and the bar is sought among the piles' best.
+    """
+    piles = np.uint64((k + int(np.sqrt(k * len(weights))) // 8 + WIDTH) // WIDTH * WIDTH)
     for pile in range(piles):
         work[pile] = weights[pile]
-    for start in range(piles, len(weights) - piles + 1, piles):
-        dealt = weights[start:]
+    for start in range(piles, np.uint64(len(weights)) - piles + np.uint64(1), piles):
         for pile in range(piles):
-            work[pile] = dealt[pile] if dealt[pile] > work[pile] else work[pile]
-    return _kth_largest(work, piles, k + 1)[0]
+            work[pile] = weights[start + pile] if weights[start + pile] > work[pile] else work[pile]
+    low = high = floor
+    for pile in range(piles):
+        high = work[pile] if work[pile] > high else high
+    for _ in range(HALVINGS):
+        middle, over = weights.dtype.type((low + high) / 2), np.int32(0)
+        for pile in range(piles):
+            over = np.int32(over + (work[pile] > middle))
+        low, high = (middle, high) if over > k else (low, middle)
+    return low
 
 
 @lean_kernel
 def _cut(
-    weights: Floats,
+    weights: Numbers,
     users: Ints,
     seniority: Ints,
     k: int,
     shortlist: Ints,
     listed: int,
-    work: Floats,
+    work: Numbers,
 ) -> None:
     """Keep the best k on the shortlist, whose weights are in `work`."""
     bar, places, tied = _kth_largest(work, listed, k)
-    most_junior = np.inf
+    most_junior = 0
     if tied > places:
         found = 0
         for place in range(listed):
             if weights[shortlist[place]] == bar:
                 work[found] = -seniority[users[shortlist[place]]]
                 found += 1
-        most_junior = -_kth_largest(work, tied, places)[0]
+        most_junior = -int(_kth_largest(work, tied, places)[0])
     kept = np.uint64(0)
     for place in range(listed):
         index = shortlist[kept] = shortlist[place]
@@ -110,7 +120,7 @@ def _cut(
 
 
 @lean_kernel
-def _kth_largest(work: Floats, size: int, k: int) -> tuple[float, int, int]:
+def _kth_largest(work: Numbers, size: int, k: int) -> tuple[float, int, int]:
     """Quickselect on `work[:size]`: the value, its places in the top k, and its copies.
 
     Partitioning has no branch, since a processor could not guess one.

@@ -111,7 +111,7 @@ def _corrections(
     sums, met = np.zeros((count, 4)), np.empty(count + 1, np.uint32)
     likeness = np.zeros(count, np.float32)  # Of every item to the present one.
     weights, seniority = np.empty(count), np.arange(count)
-    shortlist, work = scratch(count)
+    shortlist, work = scratch(count, weights)
     present, start, stop = UNKNOWN, 0, 0
     for pair in order:
         first, last = by_user.start[users[pair]], by_user.start[users[pair] + 1]

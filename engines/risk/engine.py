@@ -88,6 +88,7 @@ class RiskEngine(ABC):
     needs: type[Ledger] = Ledger  # The kind of ledger that it reads.
     forecaster: type[Forecaster] = Forecaster  # What gives its decisions their risks.
     scope = Scope.RATERS
+    most_heard: int | None = None  # If it can take a ranking: see `TrustEngine.rank`.
     reads_excerpts = False  # Whether it can serve many principals at once: see `Excerpt`.
     stateless = False  # Whether it can take any principals' rows in any order, from the log itself.
     base_name = "baseline"  # What explanations call a ruling's base.

@@ -54,6 +54,7 @@ class Recommenders(RiskEngine):
         )
         hear_all = self.trust.newcomer_rule != Newcomer.UNCOVERED
         self.choice = Choice(self.context.user, k, floor, hear_all)
+        self.most_heard = None if settings.select == "threshold" else k
         if settings.select == "knn":
             self.scope = Scope.EVERYONE
             self.standing = tables.zeros(STANDING)
@@ -80,7 +81,7 @@ class Recommenders(RiskEngine):
     def _open_tables(self, zeros: Callable[[Any], Records]) -> None:
         self.profiles = zeros(PROFILE)
         tally_type = transposition.tally_type(self.context.log.sum_type)
-        self.tally = zeros(tally_type) if self.settings.transpose else None
+        self.tally = zeros(tally_type).reshape(-1) if self.settings.transpose else None
 
     def _select(self, block: Block, weights: Floats) -> Verdict:
         if self.scope is Scope.EVERYONE:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.compute.arrays import Floats, Ints, Record, Records, record
+from engines.compute.arrays import Floats, Ints, Numbers, Record, Records, record
 from engines.compute.blocks import Block
 from engines.compute.kernels import brief_kernel, inlined, kernel, lean_kernel
 from engines.compute.top_k import scratch, strongest
@@ -24,9 +24,9 @@ class Choice(NamedTuple):
     newcomers_hear_all: bool
 
 
-def nearest_recommenders(block: Block, weights: Floats, log: Log, choice: Choice) -> Verdict:
+def nearest_recommenders(block: Block, weights: Numbers, log: Log, choice: Choice) -> Verdict:
     """kNR: the k most trusted of those who have an opinion on the item."""
-    rulings, advice, shortlist, work = _room(block.rows, choice)
+    rulings, advice, shortlist, work = _room(block.rows, weights, choice)
     chosen = _among_raters(
         block.rows, block.pool, weights, *choice, log.seniority, log.opinions.until, rulings,
         advice, shortlist, work,
@@ -35,13 +35,13 @@ def nearest_recommenders(block: Block, weights: Floats, log: Log, choice: Choice
 
 
 def nearest_neighbours(
-    block: Block, weights: Floats, log: Log, choice: Choice, standing: Floats
+    block: Block, weights: Numbers, log: Log, choice: Choice, standing: Floats
 ) -> Verdict:
     """kNN: the k most trusted of everyone, then those of them with an opinion on the item.
 
     `standing` has a zero for each user, before and after. Meanwhile it has neighbours' weights.
     """
-    rulings, advice, shortlist, work = _room(block.rows, choice)
+    rulings, advice, shortlist, work = _room(block.rows, weights, choice)
     chosen = _among_everyone(
         block.rows, block.pool, weights, *choice, log.seniority, log.opinions.until, rulings,
         advice, shortlist, work, log.opinions.rater, standing,
@@ -53,7 +53,7 @@ def nearest_neighbours(
 def _among_raters(
     rows: Records,
     raters: Ints,
-    weights: Floats,
+    weights: Numbers,
     me: int,
     k: int,
     floor: float,
@@ -63,7 +63,7 @@ def _among_raters(
     rulings: Records,
     advice: Records,
     shortlist: Ints,
-    work: Floats,
+    work: Numbers,
 ) -> int:
     chosen = 0
     for index, row in enumerate(rows):
@@ -77,7 +77,8 @@ def _among_raters(
             )
             for at in range(np.uint64(found)):
                 one, place = advice[np.uint64(chosen) + at], shortlist[at]
-                one.slot, one.user, one.weight = start + place, users[place], trust[place]
+                one.slot, one.user = start + place, users[place]
+                one.weight = trust[place] / row.divisor
             chosen += found
         rulings[index].end = chosen
     return chosen
@@ -87,7 +88,7 @@ def _among_raters(
 def _among_everyone(
     rows: Records,
     pool: Ints,
-    weights: Floats,
+    weights: Numbers,
     me: int,
     k: int,
     floor: float,
@@ -97,7 +98,7 @@ def _among_everyone(
     rulings: Records,
     advice: Records,
     shortlist: Ints,
-    work: Floats,
+    work: Numbers,
     rater: Ints,
     standing: Floats,
 ) -> int:
@@ -112,7 +113,7 @@ def _among_everyone(
             limit, bar = _terms(row, k, floor, newcomers_hear_all)
             found = strongest(trust, users, until, 0, me, limit, bar, seniority, shortlist, work)
             for place in shortlist[:found]:
-                standing[users[place]] = trust[place]
+                standing[users[place]] = trust[place] / row.divisor
         if row.asks:
             valid_at = row.valid_at
             for slot in range(np.uint64(row.start), np.uint64(row.stop)):
@@ -132,7 +133,7 @@ def most_trusted(block: Block, weights: Floats, me: int, k: int, seniority: Ints
     for row in block.rows:
         room += min(k, row.last - row.first)
     edges, chosen = np.empty(room, EDGE), 0
-    shortlist, work = scratch(len(block.pool))
+    shortlist, work = scratch(len(block.pool), weights)
     for row in block.rows:
         pool = block.pool[row.first : row.last]
         trust = weights[row.offset : row.offset + len(pool)]
@@ -150,10 +151,12 @@ def _terms(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple
     return (ALL, 0.0) if newcomers_hear_all and row.events == 0 else (k, floor)
 
 
-def _room(rows: Records, choice: Choice) -> tuple[Records, Records, Ints, Floats]:
+def _room(
+    rows: Records, weights: Numbers, choice: Choice
+) -> tuple[Records, Records, Ints, Numbers]:
     """Blank rulings, room for their advice, and working space."""
     most_advice, longest = _sizes(rows, choice.k, choice.newcomers_hear_all)
-    shortlist, work = scratch.py_func(longest)  # type: ignore[attr-defined]
+    shortlist, work = scratch.py_func(longest, weights)  # type: ignore[attr-defined]
     return np.zeros(len(rows), RULING), np.empty(most_advice + 1, ADVICE), shortlist, work
 
 

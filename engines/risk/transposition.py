@@ -11,10 +11,11 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Ints, Records
 from engines.compute.blocks import teaches
-from engines.compute.kernels import kernel
+from engines.compute.kernels import inlined, kernel
 from engines.store.scale import BANDS, Scale
 
-STRETCH = 1024  # Raters sifted at a time.
+STRETCH = 2048  # Raters who are tallied at a time.
+ONE = np.uint64(1)
 
 
 @cache
@@ -23,7 +24,7 @@ def tally_type(sum_type: type) -> np.dtype[Any]:
 
 
 def shifts(tally: Ints, user: int, scale: Scale) -> Floats:
-    distance, count = tally[user].reshape(BANDS, 2).T
+    distance, count = tally.reshape(-1, BANDS, 2)[user].T
     return np.asarray(distance / np.maximum(count, 1) * scale.tick / BANDS)
 
 
@@ -46,29 +47,41 @@ def hear(
 
     If there are `places`, only the users who are `placed` are tallied, each in its place.
     """
-    sifted = np.empty(STRETCH, np.uint32)
+    sifted, cells = np.empty(STRETCH, np.uint32), np.empty(STRETCH, np.uint32)
+    distances = np.empty(STRETCH, levels.dtype)
+    narrow = levels.dtype.type  # Numba would work in 64 bits, and so on fewer values at a time.
     for index, row in enumerate(rows):
         for one in advice[rulings[index].begin : rulings[index].end]:
             one.heard = levels[one.slot]
             if tally is not None:
                 place = one.user if places is None else places[one.user]
-                band = 2 * bands[one.slot]
-                one.heard += tally[place, band] / (BANDS * max(tally[place, band + 1], 1))
+                cell = _cell(place, bands[one.slot])
+                one.heard += tally[cell] / (BANDS * max(tally[cell + ONE], 1))
 
         own, valid_at = row.level, row.valid_at
         learns = teaches(row, credits_later)
         if tally is not None:
             for start in range(row.start, row.stop if learns else 0, STRETCH):
-                rater = raters[start : min(start + STRETCH, row.stop)]
-                found = np.uint64(len(rater))
+                first, found = np.uint64(start), np.uint64(min(STRETCH, row.stop - start))
                 if placed is not None:
-                    found = np.uint64(0)
-                    for at in range(len(rater)):
-                        sifted[found], found = at, found + placed[rater[at]]
+                    met, found = found, np.uint64(0)
+                    for slot in range(first, first + met):
+                        sifted[found], found = slot, found + placed[raters[slot]]
                 for at in range(found):
-                    slot = np.uint64(start + (at if places is None else sifted[at]))
+                    slot = first + at if places is None else sifted[at]
+                    place = raters[slot] if places is None else places[raters[slot]]
+                    cells[at] = _cell(place, bands[slot])
+                    distance = narrow(BANDS * (own - levels[slot]))
+                    distances[at] = max(narrow(-span), min(narrow(span), distance))
+                for at in range(found):
+                    slot = first + at if places is None else sifted[at]
                     if valid_at == 0 or untils[slot] >= valid_at:
-                        place = raters[slot] if places is None else places[raters[slot]]
-                        band = 2 * bands[slot]
-                        tally[place, band] += max(-span, min(span, BANDS * (own - levels[slot])))
-                        tally[place, band + 1] += 1
+                        cell = np.uint64(cells[at])
+                        tally[cell] += distances[at]
+                        tally[cell + ONE] += 1
+
+
+@inlined
+def _cell(place: int, band: int) -> np.uint64:
+    """Where a tally has this user's distance for a band. Its count comes next."""
+    return np.uint64(2 * (BANDS * place + band))

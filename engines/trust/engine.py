@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from engines import settings
-from engines.compute.arrays import Floats
+from engines.compute.arrays import Floats, Numbers
 from engines.compute.blocks import Block
 from engines.context import Context
 from engines.ledgers.ledger import Ledger
@@ -52,3 +52,11 @@ class TrustEngine(ABC):
     @abstractmethod
     def weigh(self, block: Block) -> Floats:
         """For each row in turn: weigh the users that it names, then learn its lesson."""
+
+    def rank(self, block: Block, k: int) -> tuple[Block, Numbers]:
+        """As `weigh`, when only the k largest positive weights of each row will be used.
+
+        That allows two short cuts. A block that weighs everyone may come back without users who
+        cannot be among the k, and weights may be left undivided by their row's `divisor`.
+        """
+        return block, self.weigh(block)

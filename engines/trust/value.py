@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from engines.compute.arrays import Floats, Ints, Records, count_below
+from engines.compute.arrays import Floats, Ints, Numbers, Records, count_below
 from engines.compute.blocks import Block, teaches
-from engines.compute.kernels import kernel
+from engines.compute.kernels import brief_kernel, kernel, lean_kernel
 from engines.errors import InputError
 from engines.store.log import Histories, Opinions
 from engines.store.profiles import PROFILE, look_up
@@ -16,7 +16,7 @@ from engines.trust import co_ratings
 from engines.trust.engine import Newcomer, TrustEngine
 from engines.trust.fading import Fading, HalfLife
 
-STRETCH = 64  # Few enough users that their divisions overlap the visits to the next ones.
+STRETCH = 512  # Raters who are valued together, and then visited while those values are at hand.
 
 
 class ValueTrust(TrustEngine):
@@ -50,6 +50,7 @@ class ValueTrust(TrustEngine):
         if context.priors:
             self.trusts_strangers, self.newcomer_rule = True, Newcomer.WEIGHTED
         self.reads_excerpts = not (settings.half_life or context.priors)
+        self.has_extras = settings.beta_clock == "pair" or settings.potential or context.priors
 
         # Values are counted in whole numbers, so that equal trust compares equal.
         span, curve = context.log.scale.span_ticks, None
@@ -69,7 +70,7 @@ class ValueTrust(TrustEngine):
         settings, log = self.settings, self.context.log
         prior = (settings.beta * self.perfect, self.newcomer_rule != Newcomer.UNCOVERED)
         extras = None
-        if settings.beta_clock == "pair" or settings.potential or self.context.priors:
+        if self.has_extras:
             extras = np.zeros((2, block.size))
             if self.context.priors:
                 initial, me = np.full(block.size, settings.beta), self.context.user
@@ -84,67 +85,94 @@ class ValueTrust(TrustEngine):
                 _reward_potential(block, settings.potential * self.perfect, *tables, extras)
         if settings.half_life:
             return self.fading.weigh(block, *prior, extras)
-        opinions = log.opinions
-        columns = (opinions.rater, opinions.level, opinions.until)
-        rule = (*self.rule, self.perfect, *prior)
-        return _weigh(block.rows, block.pool, block.size, self.earned, *rule, extras, *columns)
+        return _weights(block.rows, self._read_and_reward(block), self.perfect, *prior, extras)
+
+    def rank(self, block: Block, k: int) -> tuple[Block, Numbers]:
+        """Under Eq. 3 a row's weights share their divisor, so its sums rank as they do."""
+        settings = self.settings
+        if self.has_extras or settings.beta or settings.half_life or self.earned.itemsize > 4:
+            return super().rank(block, k)
+        _set_divisors(block.rows, self.perfect)
+        return block, self._read_and_reward(block)
+
+    def _read_and_reward(self, block: Block) -> Numbers:
+        """What each user to be weighed had earned by its row."""
+        opinions, sums = self.context.log.opinions, np.empty(block.size, self.earned.dtype)
+        _visit(
+            block.rows, block.pool, block.pool is opinions.rater, sums, self.earned, *self.rule,
+            opinions.rater, opinions.level, opinions.until,
+        )  # fmt: skip
+        return sums
 
 
-@kernel
-def _weigh(
+@brief_kernel
+def _set_divisors(rows: Records, perfect: float) -> None:
+    for row in rows:
+        row.divisor = perfect * max(row.events, 1)
+
+
+@lean_kernel
+def _visit(
     rows: Records,
     pool: Ints,
-    size: int,
-    earned: Records,
+    weighs_raters: bool,
+    sums: Numbers,
+    earned: Numbers,
     span: int,
     curve: tuple[float, float] | None,
     credits_later: bool,
+    raters: Ints,
+    levels: Ints,
+    untils: Ints,
+) -> None:
+    narrow = levels.dtype.type  # Numba would work in 64 bits, and so on fewer values at a time.
+    for row in rows:
+        own, valid_at, learns = row.level, row.valid_at, teaches(row, credits_later)
+        first, offset, named = np.uint64(row.first), np.uint64(row.offset), row.last - row.first
+        if learns and row.asks and weighs_raters and valid_at == 0:  # One visit does for both.
+            for start in range(0, named, STRETCH):
+                stretch = range(np.uint64(start), np.uint64(min(start + STRETCH, named)))
+                for at in stretch:
+                    sums[offset + at] = _value(narrow(own - levels[first + at]), span, curve)
+                for at in stretch:
+                    user, value = raters[first + at], sums[offset + at]
+                    earned[user], sums[offset + at] = earned[user] + value, earned[user]
+            continue
+        for at in range(np.uint64(named)):
+            sums[offset + at] = earned[pool[first + at]]
+        for slot in range(np.uint64(row.start), np.uint64(row.stop if learns else 0)):
+            if valid_at == 0 or untils[slot] >= valid_at:
+                earned[raters[slot]] += _value(narrow(own - levels[slot]), span, curve)
+
+
+@lean_kernel
+def _value(gap: int, span: int, curve: tuple[float, float] | None) -> float:
+    """Eq. 2, in whole numbers. `curve` is the sharpness and a magnification."""
+    if curve is None:
+        return span - abs(gap)
+    return float(np.rint(float(span - abs(gap)) ** curve[0] * curve[1]))
+
+
+@kernel
+def _weights(
+    rows: Records,
+    sums: Numbers,
     perfect: float,
     prior: float,
     prior_events: bool,
     extras: Floats | None,
-    raters: Ints,
-    levels: Ints,
-    untils: Ints,
 ) -> Floats:
-    """`extras` holds, for each weight, what to add above and below the line of Eq. 7."""
-    weights, held = np.empty(size), np.empty(STRETCH, earned.dtype)
-    weighs_raters = pool.ctypes.data == raters.ctypes.data
+    """Eq. 7. `extras` holds, for each weight, what to add above and below its line."""
+    weights = np.empty(len(sums))
     for row in rows:
-        own, valid_at, events = row.level, row.valid_at, float(row.events + prior_events)
-        learns = teaches(row, credits_later)
-        at_once = learns and row.asks and weighs_raters and valid_at == 0
-        for start in range(row.first, row.last, STRETCH):
-            first, offset = np.uint64(start), np.uint64(row.offset + start - row.first)
-            stretch = range(np.uint64(min(STRETCH, row.last - start)))
-            if at_once:  # The usual case: one visit both reads and rewards.
-                for at in stretch:
-                    held[at] = _value(own, levels[first + at], span, curve)
-                for at in stretch:
-                    user = raters[first + at]
-                    earned[user], held[at] = earned[user] + held[at], earned[user]
-            else:
-                for at in stretch:
-                    held[at] = earned[pool[first + at]]
-            for at in stretch:
-                above, below = prior + held[at], events
-                if extras is not None:
-                    above += extras[0, offset + at]
-                    below += extras[1, offset + at]
-                weights[offset + at] = above / (perfect * max(below, 1.0))
-        if learns and not at_once:
-            for slot in range(np.uint64(row.start), np.uint64(row.stop)):
-                if valid_at == 0 or untils[slot] >= valid_at:
-                    earned[raters[slot]] += _value(own, levels[slot], span, curve)
+        events = float(row.events + prior_events)
+        for at in range(np.uint64(row.offset), np.uint64(row.offset + row.last - row.first)):
+            above, below = prior + sums[at], events
+            if extras is not None:
+                above += extras[0, at]
+                below += extras[1, at]
+            weights[at] = above / (perfect * max(below, 1.0))
     return weights
-
-
-@kernel
-def _value(own: int, other: int, span: int, curve: tuple[float, float] | None) -> float:
-    """Eq. 2, in whole numbers. `curve` is the sharpness and a magnification."""
-    if curve is None:
-        return span - abs(own - other)
-    return float(np.rint(float(span - abs(own - other)) ** curve[0] * curve[1]))
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from engines import guards
 from engines.compute import blocks
-from engines.compute.arrays import Floats, Ints, Records
+from engines.compute.arrays import Floats, Ints, Numbers, Records
 from engines.compute.blocks import Block
 from engines.compute.candidates import acquaintances
 from engines.compute.excerpts import Excerpt
@@ -72,7 +72,7 @@ class Engines:
 
     def judge(self, rows: Records) -> Iterator[tuple[Records, Verdict]]:
         """Have both engines go through the rows, and yield each block's with their verdict."""
-        weighed = ((block, self._weigh(block)) for block in self._blocks(rows, self.risk.scope))
+        weighed = map(self._rank, self._blocks(rows, self.risk.scope))
         if self._policy.built_in or guards.is_built_in(self._policy.risk):
             yield from self.risk.judge_pass(weighed)
         else:
@@ -196,11 +196,21 @@ class Engines:
         log = self.community.log
         return log.arrivals(NEVER) if self.trust.trusts_strangers else acquaintances(log, self.user)
 
+    def _rank(self, block: Block) -> tuple[Block, Numbers]:
+        """Weigh the block for the risk engine, by the trust engine's short cuts if they hold."""
+        if self._policy.built_in and self.risk.most_heard and not self._reweighs():
+            return self.trust.rank(block, self.risk.most_heard)
+        return block, self._weigh(block)
+
+    def _reweighs(self) -> bool:
+        """Whether anything can change the weights that the trust engine gives."""
+        return self.community.log.any_silenced or type(self._ledger).reweigh is not Ledger.reweigh
+
     def _weigh(self, block: Block) -> Floats:
         log, trust, ledger = self.community.log, self.trust, self._ledger
         if self._policy.built_in:
             weights = trust.weigh(block)
-            if self._excerpt and (log.any_silenced or type(ledger).reweigh is not Ledger.reweigh):
+            if self._excerpt and self._reweighs():
                 block = block._replace(pool=self._excerpt.users.take(block.pool))
             ledger.reweigh(block, weights)
         else:
