@@ -76,6 +76,7 @@ def test_large_communities_get_the_same_predictions(seed, scale, evidence):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recommenders, "LARGE_COMMUNITY", 0)
         patch.setattr(Engines, "reads_excerpts", False)
+        patch.setattr(Engines, "takes_turns", False)
         assert Simulation(stream, k=2, evidence=evidence).run().predictions().equals(small)
 
 
@@ -138,4 +139,6 @@ def test_shared_engines_give_what_own_passes_do(settings, users, items, monkeypa
     together = answers()
     monkeypatch.setattr(Engines, "reads_excerpts", False)
     monkeypatch.setattr(Engines, "stateless", False)
+    assert together == answers()
+    monkeypatch.setattr(Engines, "takes_turns", False)
     assert together == answers()

@@ -32,6 +32,7 @@ class Lesson(IntEnum):
 
 ROW = record(
     user=np.int64,  # The principal.
+    me=np.int64,  # The same, as it would be numbered among the raters, or -1.
     position=np.int64,
     item=np.int64,  # -1 if the row asks for trust alone.
     earlier=np.int64,  # How many ratings the item has had.
@@ -51,6 +52,7 @@ ROW = record(
     question=np.int64,  # Which question this is, or -1 for an event.
     lesson=np.uint8,
     asks=np.bool_,
+    opens=np.bool_,  # Whether a new principal takes its turn, for whom engines wipe their tables.
 )
 
 
@@ -112,7 +114,7 @@ def rows_of(
     for turn, user in enumerate(users):
         history, event, stop = entry[first_entry[user] :], spans[turn, 0], spans[turn, 1]
         for row in rows[bounds[turn] : bounds[turn + 1]]:
-            row.user, row.events, row.divisor = user, event, 1
+            row.user, row.me, row.events, row.divisor = user, user, event, 1
             if event:
                 row.count = history[event - 1].count
                 row.mean = history[event - 1].total / row.count

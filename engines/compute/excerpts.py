@@ -141,7 +141,7 @@ def _gather(
         for index in range(begin, end):
             row = rows[index]
             fresh, stop, valid_at, me = row.start, row.stop, row.valid_at, row.user
-            row.start, row.stop, row.valid_at = size, size, 0
+            row.start, row.stop, row.valid_at, row.me = size, size, 0, -1
             if index >= needed:
                 continue
             # Of the ratings that an earlier row met, only those that stood then can stand now.

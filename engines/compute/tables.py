@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.compute.arrays import Ints, Records
-from engines.compute.kernels import brief_kernel
+from engines.compute.arrays import Ints, Numbers, Records
+from engines.compute.kernels import brief_kernel, inlined
 
 FEW = 8  # Under an eighth of the rows, wiping them one by one is quicker than wiping all.
 
@@ -36,19 +36,23 @@ class Tables:
 
     def take_back(self, rows: Records, rater: Ints, pool: Ints) -> None:
         for table in self._bytes:
-            _wipe(table, rows, rater, pool)
+            _wipe_named(table, rows, rater, pool)
         self._lent = 0
 
 
+@inlined
+def wipe(table: Numbers) -> None:
+    for index in range(len(table)):  # Several times quicker than `fill`.
+        table[index] = 0
+
+
 @brief_kernel
-def _wipe(table: Ints, rows: Records, rater: Ints, pool: Ints) -> None:
+def _wipe_named(table: Ints, rows: Records, rater: Ints, pool: Ints) -> None:
     named = len(pool)
     for row in rows:
         named += row.stop - row.start
     if named * FEW > len(table):
-        flat = table.reshape(table.size)
-        for index in range(len(flat)):  # Several times quicker than `fill`.
-            flat[index] = 0
+        wipe(table.reshape(table.size))
         return
     for user in pool:
         table[user].fill(0)

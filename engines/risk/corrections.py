@@ -26,16 +26,13 @@ class Corrections(RiskEngine):
 
     settings: Settings
     needs = Surprises
-    reads_excerpts = True
+    reads_excerpts = takes_turns = True
 
     def judge(self, block: Block, weights: Floats) -> Verdict:
         context, k, sway = self.context, self.settings.k, self.settings.sway
         log, scale, ledger = context.log, context.log.scale, cast(Surprises, context.ledger)
         said = log.notes(ledger.column)
-        strengths, choice = (
-            np.empty_like(weights),
-            Choice(context.user, k, 0.0 if sway else np.inf, False),
-        )
+        strengths, choice = np.empty_like(weights), Choice(k, 0.0 if sway else np.inf, False)
         _measure(block.rows, weights, said, strengths)
         rulings, advice = nearest_recommenders(block, strengths, log, choice)
         bases = ledger.baselines(block.rows)

@@ -90,6 +90,7 @@ class RiskEngine(ABC):
     scope = Scope.RATERS
     most_heard: int | None = None  # If it can take a ranking: see `TrustEngine.rank`.
     reads_excerpts = False  # Whether it can serve many principals at once: see `Excerpt`.
+    takes_turns = False  # Whether it can serve one after another: see `opens` in `blocks.ROW`.
     stateless = False  # Whether it can take any principals' rows in any order, from the log itself.
     base_name = "baseline"  # What explanations call a ruling's base.
 

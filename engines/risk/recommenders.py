@@ -13,7 +13,7 @@ from engines.compute.kernels import brief_kernel, kernel
 from engines.risk import selection, transposition
 from engines.risk.engine import Reason, RiskEngine, Scope, Verdict, Weighed
 from engines.risk.selection import ALL, Choice
-from engines.store.profiles import PROFILE, look_up
+from engines.store.profiles import PROFILE, is_stale, look_up
 from engines.trust.engine import Newcomer
 
 STANDING = np.dtype(np.float64)
@@ -39,7 +39,7 @@ class Recommenders(RiskEngine):
 
     settings: Settings
     base_name = "own mean"
-    reads_excerpts = True
+    reads_excerpts = takes_turns = True
 
     def setup(self) -> None:
         settings, tables = self.settings, self.context.tables
@@ -53,10 +53,10 @@ class Recommenders(RiskEngine):
             (ALL, settings.threshold) if settings.select == "threshold" else (settings.k, 0.0)
         )
         hear_all = self.trust.newcomer_rule != Newcomer.UNCOVERED
-        self.choice = Choice(self.context.user, k, floor, hear_all)
+        self.choice = Choice(k, floor, hear_all)
         self.most_heard = None if settings.select == "threshold" else k
         if settings.select == "knn":
-            self.scope = Scope.EVERYONE
+            self.scope, self.takes_turns = Scope.EVERYONE, False
             self.standing = tables.zeros(STANDING)
 
     def judge(self, block: Block, weights: Floats) -> Verdict:
@@ -141,7 +141,7 @@ def _aggregate(
         positive = False
         for one in advice[ruling.begin : ruling.end]:
             profile = profiles[one.user if places is None else places[one.user]]
-            if (from_means or picky) and profile.expires <= row.position:
+            if (from_means or picky) and is_stale(profile, row.position):
                 look_up(profile, one.user, row.position, start, length, entry, end)
             deviation = (one.heard - profile.mean) * tick
             positive |= deviation > 1e-9 * (top - low)

@@ -18,7 +18,6 @@ EDGE = record(position=np.int32, truster=np.int32, trustee=np.int32, trust=np.fl
 class Choice(NamedTuple):
     """Whom a principal listens to."""
 
-    me: int
     k: int
     floor: float  # The weight that a recommender must exceed.
     newcomers_hear_all: bool
@@ -54,7 +53,6 @@ def _among_raters(
     rows: Records,
     raters: Ints,
     weights: Numbers,
-    me: int,
     k: int,
     floor: float,
     newcomers_hear_all: bool,
@@ -73,7 +71,7 @@ def _among_raters(
             trust, start = weights[row.offset : row.offset + len(users)], row.start
             limit, bar = _terms(row, k, floor, newcomers_hear_all)
             found = strongest(
-                trust, users, until, row.valid_at, me, limit, bar, seniority, shortlist, work
+                trust, users, until, row.valid_at, row.me, limit, bar, seniority, shortlist, work
             )
             for at in range(np.uint64(found)):
                 one, place = advice[np.uint64(chosen) + at], shortlist[at]
@@ -89,7 +87,6 @@ def _among_everyone(
     rows: Records,
     pool: Ints,
     weights: Numbers,
-    me: int,
     k: int,
     floor: float,
     newcomers_hear_all: bool,
@@ -111,7 +108,9 @@ def _among_everyone(
             users = pool[row.first : row.last]
             trust = weights[row.offset : row.offset + len(users)]
             limit, bar = _terms(row, k, floor, newcomers_hear_all)
-            found = strongest(trust, users, until, 0, me, limit, bar, seniority, shortlist, work)
+            found = strongest(
+                trust, users, until, 0, row.me, limit, bar, seniority, shortlist, work
+            )
             for place in shortlist[:found]:
                 standing[users[place]] = trust[place] / row.divisor
         if row.asks:
@@ -127,7 +126,7 @@ def _among_everyone(
 
 
 @kernel
-def most_trusted(block: Block, weights: Floats, me: int, k: int, seniority: Ints) -> Records:
+def most_trusted(block: Block, weights: Floats, k: int, seniority: Ints) -> Records:
     """The edges to the k most trusted of the pool, for each row that weighs it."""
     room = 0
     for row in block.rows:
@@ -137,7 +136,7 @@ def most_trusted(block: Block, weights: Floats, me: int, k: int, seniority: Ints
     for row in block.rows:
         pool = block.pool[row.first : row.last]
         trust = weights[row.offset : row.offset + len(pool)]
-        found = strongest(trust, pool, seniority, 0, me, k, 0.0, seniority, shortlist, work)
+        found = strongest(trust, pool, seniority, 0, row.me, k, 0.0, seniority, shortlist, work)
         for place in shortlist[:found]:
             edge = edges[chosen]
             edge.position, edge.truster = row.position, row.user

@@ -12,6 +12,7 @@ import numpy as np
 from engines.compute.arrays import Floats, Ints, Records
 from engines.compute.blocks import teaches
 from engines.compute.kernels import inlined, kernel
+from engines.compute.tables import wipe
 from engines.store.scale import BANDS, Scale
 
 STRETCH = 2048  # Raters who are tallied at a time.
@@ -51,6 +52,8 @@ def hear(
     distances = np.empty(STRETCH, levels.dtype)
     narrow = levels.dtype.type  # Numba would work in 64 bits, and so on fewer values at a time.
     for index, row in enumerate(rows):
+        if tally is not None and row.opens:
+            wipe(tally)
         for one in advice[rulings[index].begin : rulings[index].end]:
             one.heard = levels[one.slot]
             if tally is not None:
@@ -65,8 +68,8 @@ def hear(
                 first, found = np.uint64(start), np.uint64(min(STRETCH, row.stop - start))
                 if placed is not None:
                     met, found = found, np.uint64(0)
-                    for slot in range(first, first + met):
-                        sifted[found], found = slot, found + placed[raters[slot]]
+                    for seen in range(first, first + met):
+                        sifted[found], found = seen, found + placed[raters[seen]]
                 for at in range(found):
                     slot = first + at if places is None else sifted[at]
                     place = raters[slot] if places is None else places[raters[slot]]

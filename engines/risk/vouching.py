@@ -25,7 +25,7 @@ from engines.risk.popular import (
     write_scores,
 )
 from engines.store.log import Histories, Opinions
-from engines.store.profiles import PROFILE, look_up
+from engines.store.profiles import PROFILE, is_stale, look_up
 from engines.trust import recent
 from engines.trust.recent import MATCHES, NORMS, RECENT, SHRINKAGE, WEIGHTS
 
@@ -162,7 +162,7 @@ def _weigh_voters(
         voter, profile = voters[user], profiles[user]
         voter.offset = 0
         if matches[user].shared:
-            if profile.expires <= now:
+            if is_stale(profile, now):
                 look_up(profile, user, now, start, length, entry, end)
             voter.weight = gain * recent.trust(matches[user], events, profile.count)
             voter.offset = room

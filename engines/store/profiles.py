@@ -1,20 +1,27 @@
-"""Other users' profile sizes and means, as of a position that only moves forward."""
+"""Other users' profile sizes and means. Looking up is quickest at a later position each time."""
 
 import numpy as np
 
 from engines.compute.arrays import Ints, Record, Records, record
 from engines.compute.kernels import inlined
 
-# What was last looked up about a user holds until that user's next event.
-PROFILE = record(mean=np.float64, count=np.int32, expires=np.int32, events=np.int32)
+# What was last looked up about a user holds for the positions `since:expires`, between two events.
+PROFILE = record(mean=np.float64, count=np.int32, since=np.int32, expires=np.int32, events=np.int32)
+
+
+@inlined
+def is_stale(profile: Record, position: int) -> bool:
+    return bool((position < profile.since) | (position >= profile.expires))
 
 
 @inlined
 def look_up(
     profile: Record, user: int, position: int, start: Ints, length: Ints, entry: Records, end: int
 ) -> None:
-    """Refresh an expired `profile` from the fields of `Histories`. The mean is in levels."""
+    """Refresh a stale `profile` from the fields of `Histories`. The mean is in levels."""
     first = start[user]
+    if position < profile.since:
+        profile.events = profile.since = profile.count = profile.mean = 0
     low, stop = first + profile.events, first + length[user]
     if low < stop and entry[stop - 1].position < position:
         low = stop
@@ -29,5 +36,5 @@ def look_up(
             size -= half
     profile.events, profile.expires = low - first, (entry[low].position if low < stop else end) + 1
     if low > first:
-        profile.count = entry[low - 1].count
+        profile.since, profile.count = entry[low - 1].position + 1, entry[low - 1].count
         profile.mean = entry[low - 1].total / profile.count

@@ -38,6 +38,7 @@ class TrustEngine(ABC):
     credits_later = False  # ...and whether those count as evidence, for transposition too.
     least_items = 1  # The items that a principal must have rated to trust more than strangers.
     reads_excerpts = False  # Whether it can serve many principals at once: see `Excerpt`.
+    takes_turns = False  # Whether it can serve one after another: see `opens` in `blocks.ROW`.
     stateless = False  # Whether it can take any principals' rows in any order, from the log itself.
     ceiling = np.inf  # Weights above this are shown as this.
 

@@ -11,7 +11,7 @@ from engines.trust.engine import TrustEngine
 
 
 class RandomTrust(TrustEngine):
-    reads_excerpts = True
+    reads_excerpts = takes_turns = True
 
     def weigh(self, block: Block) -> Floats:
         keys, log = self.context.users.keys(), self.context.log

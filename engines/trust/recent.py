@@ -12,7 +12,7 @@ from engines.compute.blocks import Block
 from engines.compute.kernels import inlined, kernel
 from engines.ledgers.likes import Likes
 from engines.store.log import Histories, Opinions
-from engines.store.profiles import PROFILE, look_up
+from engines.store.profiles import PROFILE, is_stale, look_up
 from engines.trust.engine import TrustEngine
 
 RECENT = 20  # How many of the principal's last ratings count.
@@ -73,10 +73,7 @@ def _weigh(
             for index, user in enumerate(pool[row.first : row.last]):
                 if matches[user].shared and user != me:
                     profile = profiles[user]
-                    seen = profile.events
-                    if seen and entry[start[user] + seen - 1].position >= row.position:
-                        profile.events = profile.expires = 0  # Looked up for a later row.
-                    if profile.expires <= row.position:
+                    if is_stale(profile, row.position):
                         look_up(profile, user, row.position, start, length, entry, end)
                     weights[row.offset + index] = trust(matches[user], known, profile.count)
     unmatch(history, known, known, heard, matches, opinions)

@@ -8,7 +8,7 @@ from pydantic import Field
 from engines.compute.arrays import Floats, Ints, Record, Records, record
 from engines.compute.blocks import Block, Lesson
 from engines.compute.kernels import inlined, kernel
-from engines.store.profiles import PROFILE, look_up
+from engines.store.profiles import PROFILE, is_stale, look_up
 from engines.trust.co_ratings import CO_RATINGS, learn
 from engines.trust.engine import TrustEngine
 
@@ -121,7 +121,7 @@ def _weigh(
             if needs_profiles:
                 for at in stretch:
                     user = users[at]
-                    if profiles[user].expires <= position:
+                    if is_stale(profiles[user], position):
                         look_up(profiles[user], user, position, start, length, entry, end)
             if measure == Measure.PEARSON.value:
                 for at in stretch:

@@ -19,7 +19,7 @@ class SlopeTrust(TrustEngine):
 
     needs = Surprises
     trusts_strangers = False
-    reads_excerpts = True
+    reads_excerpts = takes_turns = True
 
     def setup(self) -> None:
         self.evidence = self.context.tables.zeros(EVIDENCE)
@@ -44,6 +44,9 @@ def _weigh(
     untils: Ints,
 ) -> None:
     for row in rows:
+        if row.opens:
+            for known in evidence:
+                known.agreement = known.boldness = 0
         users, trust = pool[row.first : row.last], weights[row.offset :]
         for index in range(len(users)):
             known = evidence[users[index]]

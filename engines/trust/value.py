@@ -9,9 +9,10 @@ from pydantic import Field
 from engines.compute.arrays import Floats, Ints, Numbers, Records, count_below
 from engines.compute.blocks import Block, teaches
 from engines.compute.kernels import brief_kernel, kernel, lean_kernel
+from engines.compute.tables import wipe
 from engines.errors import InputError
 from engines.store.log import Histories, Opinions
-from engines.store.profiles import PROFILE, look_up
+from engines.store.profiles import PROFILE, is_stale, look_up
 from engines.trust import co_ratings
 from engines.trust.engine import Newcomer, TrustEngine
 from engines.trust.fading import Fading, HalfLife
@@ -50,6 +51,7 @@ class ValueTrust(TrustEngine):
         if context.priors:
             self.trusts_strangers, self.newcomer_rule = True, Newcomer.WEIGHTED
         self.reads_excerpts = not (settings.half_life or context.priors)
+        self.takes_turns = self.reads_excerpts and not self.hears_later
         self.has_extras = settings.beta_clock == "pair" or settings.potential or context.priors
 
         # Values are counted in whole numbers, so that equal trust compares equal.
@@ -127,6 +129,8 @@ def _visit(
 ) -> None:
     narrow = levels.dtype.type  # Numba would work in 64 bits, and so on fewer values at a time.
     for row in rows:
+        if row.opens:
+            wipe(earned)
         own, valid_at, learns = row.level, row.valid_at, teaches(row, credits_later)
         first, offset, named = np.uint64(row.first), np.uint64(row.offset), row.last - row.first
         if learns and row.asks and weighs_raters and valid_at == 0:  # One visit does for both.
@@ -146,11 +150,12 @@ def _visit(
 
 
 @lean_kernel
-def _value(gap: int, span: int, curve: tuple[float, float] | None) -> float:
+def _value(gap: Any, span: int, curve: tuple[float, float] | None) -> float:
     """Eq. 2, in whole numbers. `curve` is the sharpness and a magnification."""
+    closeness: int = span - abs(gap)
     if curve is None:
-        return span - abs(gap)
-    return float(np.rint(float(span - abs(gap)) ** curve[0] * curve[1]))
+        return closeness
+    return float(np.rint(float(closeness) ** curve[0] * curve[1]))
 
 
 @kernel
@@ -200,7 +205,7 @@ def _reward_potential(
     for row in block.rows:
         for index, user in enumerate(block.pool[row.first : row.last]):
             profile = profiles[user]
-            if profile.expires <= row.position:
+            if is_stale(profile, row.position):
                 look_up(profile, user, row.position, start, length, entry, end)
             unshared = profile.count - shared[user].n
             extras[0, row.offset + index] += reward * unshared

@@ -57,6 +57,10 @@ class Engines:
         return self._policy.built_in and self.trust.reads_excerpts and self.risk.reads_excerpts
 
     @property
+    def takes_turns(self) -> bool:
+        return self._policy.built_in and self.trust.takes_turns and self.risk.takes_turns
+
+    @property
     def stateless(self) -> bool:
         return self._policy.built_in and self.trust.stateless and self.risk.stateless
 
@@ -81,8 +85,12 @@ class Engines:
                 source = (self.community.log, f"{type(self.risk).__name__}.judge")
                 yield block.rows, guards.checked_verdict(verdict, block.rows, *source)
 
-    def judge_anyones(self, rows: Records) -> Iterator[tuple[Records, Verdict]]:
-        """As `judge`, for stateless engines and the rows of many principals."""
+    def judge_in_turn(self, rows: Records, bounds: Ints) -> Iterator[tuple[Records, Verdict]]:
+        """As `judge`, for the rows of many principals, which lie between these bounds."""
+        if not self.stateless:
+            rows["opens"][bounds[:-1]] = True
+            yield from self.judge(rows)
+            return
         rows = rows[rows["asks"]]
         if not self.log.any_silenced:
             rows["start"] = np.maximum(rows["start"], rows["stop"] - self.risk.latest_heard())
@@ -121,8 +129,8 @@ class Engines:
 
     def edges_at(self, rows: Records, top: int) -> Records:
         """The edges to the `top` most trusted users, for each of the rows that asks."""
-        terms, cut = (self.user, top, self.log.seniority), self._blocks(rows, Scope.EVERYONE)
-        found = [most_trusted(block, self._weigh(block), *terms) for block in cut]
+        cut, seniority = self._blocks(rows, Scope.EVERYONE), self.log.seniority
+        found = [most_trusted(block, self._weigh(block), top, seniority) for block in cut]
         edges = found[0] if len(found) == 1 else np.concatenate(found)
         edges["trust"] = np.minimum(edges["trust"], self.trust.ceiling)
         if self._excerpt:

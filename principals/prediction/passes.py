@@ -18,7 +18,7 @@ from principals.prediction.crew import Crew
 from principals.prediction.engines import Engines
 from principals.prediction.filing import Answers, Filing
 from principals.prediction.seam import ANSWER, Questions
-from principals.prediction.shards import Shard, Workload, edge_shards
+from principals.prediction.shards import Shard, Way, Workload, edge_shards
 
 NO_USER = -1
 EVERYONE_MET = Needs(anyone=True, ranks_everyone=True, strangers=True, least_items=1)
@@ -106,16 +106,16 @@ def _share_out(
 
 def _answer(community: Community, task: Task) -> tuple[Ints, Records]:
     """The shard's answers in order of user, each with its event's position or, if none, -1."""
-    member, (users, together, owed), events, (askers, items, positions), filing = task
+    member, (users, way, owed), events, (askers, items, positions), filing = task
     answers = Answers(filing, np.empty(owed, ANSWER), np.empty(owed, np.int32))
     ends = askers.searchsorted(users, side="right")
-    if together:
+    if way != Way.ALONE:
         sample = Engines(community, member, 0)
         ask_from = events.start if events else NEVER
         rows, bounds = sample.rows_for(users, 0, ask_from, events.stop, ends, positions, items)
-        if sample.stateless:
+        if way == Way.IN_TURN:
             engines = Engines(community, member, NO_USER)
-            answers.file(engines, engines.judge_anyones(rows))
+            answers.file(engines, engines.judge_in_turn(rows, bounds))
         else:
             for excerpt in excerpts(community.log, rows, bounds, _needs(sample)):
                 engines = Engines(community, member, NO_USER, excerpt=excerpt)
@@ -137,9 +137,9 @@ def _needs(sample: Engines) -> Needs:
 
 
 def _edges(community: Community, part: tuple[int, Shard, Ints, int]) -> Records:
-    member, (users, together, _), positions, top = part
+    member, (users, way, _), positions, top = part
     found = []  # As bytes, which join far quicker.
-    if together:
+    if way == Way.BY_EXCERPT:
         asked, ends = np.tile(positions, len(users)), len(positions) * np.arange(1, len(users) + 1)
         questions = (ends, asked, np.full_like(asked, -1))
         rows = Engines(community, member, 0).rows_for(users, 0, NEVER, int(asked[-1]), *questions)

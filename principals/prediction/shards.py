@@ -1,5 +1,6 @@
 """Estimating principals' work, and cutting it into shards for a crew."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from engines.compute.arrays import Flags, Floats, Ints
 from engines.compute.excerpts import MOST_OPINIONS
 from engines.compute.kernels import kernel
 from engines.risk.engine import Scope
+from engines.risk.recommenders import LARGE_COMMUNITY
 from engines.store.log import NO_LEVEL, Histories
 from principals.prediction.crew import Crew, Threads
 from principals.prediction.engines import Engines
@@ -16,17 +18,25 @@ from principals.prediction.seam import Questions
 # Work is counted in visits to a rater, a few nanoseconds each.
 MOST_SHARD_WORK = 50_000_000  # Small enough for prompt progress reports and interrupts.
 LEAST_SHARD_WORK = 200_000
-MOST_SHARD_ROWS = 20_000  # In a shard whose principals are answered together.
+MOST_SHARD_ROWS = 20_000  # In a shard whose principals share engines.
 ROW_WORK = 200
 FEW_VISITS = 8_000  # Copying this many opinions costs what a pass of one's own does in Python.
 LEAST_THREADED_WORK = 6_000  # For a pass. Below this, threads only queue for the GIL.
+
+
+class Way(IntEnum):
+    """How principals come by their engines."""
+
+    ALONE = 0  # Each makes its own, which costs about a hundred microseconds of Python.
+    IN_TURN = 1  # One pair of engines serves one principal after another.
+    BY_EXCERPT = 2  # One pair serves them all at once, through an excerpt of the log.
 
 
 class Shard(NamedTuple):
     """Some principals, who are worked through by one thread."""
 
     users: Ints
-    together: bool  # Whether they share engines: stateless ones, or through excerpts.
+    way: Way
     answers: int  # How many they owe.
 
 
@@ -53,17 +63,19 @@ class Workload:
 
         # An excerpt pays for principals who meet few raters, or who meet many stale opinions.
         strangers = sample.trust.trusts_strangers
-        few = visits < max(FEW_VISITS, 0 if strangers else log.population)
+        turns = sample.takes_turns and log.user_capacity <= LARGE_COMMUNITY
+        sifted = 0 if strangers else log.population
+        few = visits < (log.population // 2 if turns else max(FEW_VISITS, sifted))
         held = np.minimum(visits, self.rows * log.population)
         stale = (2 * repeats > own_events) & (held < MOST_OPINIONS)
         able = sample.reads_excerpts and not (scope is Scope.EVERYONE and strangers)
-        self.together: Flags = (few | stale | (scope is Scope.NOBODY)) & able
-        if sample.stateless:
-            self.together[:] = True
+        by_excerpt = (few | stale | (scope is Scope.NOBODY)) & (able and not sample.stateless)
+        otherwise = Way.IN_TURN if turns or sample.stateless else Way.ALONE
+        self.ways = np.where(by_excerpt, Way.BY_EXCERPT, otherwise)
 
     def shards(self, crew: Crew) -> tuple[list[Shard], Crew]:
         """The shards, and the part of the crew that is worth using on them."""
-        return _shards(self.users, self.together, self.answers, self.rows, self.work, crew)
+        return _shards(self.users, self.ways, self.answers, self.rows, self.work, crew)
 
 
 def edge_shards(
@@ -74,19 +86,21 @@ def edge_shards(
     able = sample.reads_excerpts and not sample.trust.trusts_strangers
     together, rows = (visits < max(FEW_VISITS, population)) & able, own_events + positions
     work = visits + rows * ROW_WORK + positions * np.where(together, visits, population)
-    return _shards(users.astype(np.int64), together, np.zeros_like(work), rows, work, crew)
+    ways = np.where(together, Way.BY_EXCERPT, Way.ALONE)
+    return _shards(users.astype(np.int64), ways, np.zeros_like(work), rows, work, crew)
 
 
 def _shards(
-    users: Ints, together: Flags, answers: Ints, rows: Ints, work: Ints, crew: Crew
+    users: Ints, ways: Ints, answers: Ints, rows: Ints, work: Ints, crew: Crew
 ) -> tuple[list[Shard], Crew]:
-    shares = np.maximum(work / _shard_work(work, crew), together * rows / MOST_SHARD_ROWS)
+    alone = ways == Way.ALONE
+    shares = np.maximum(work / _shard_work(work, crew), ~alone * rows / MOST_SHARD_ROWS)
     shards = [
-        Shard(users[part], shared, int(answers[part].sum()))
-        for shared in (False, True)
-        for part in _runs(np.flatnonzero(together == shared), shares)
+        Shard(users[part], way, int(answers[part].sum()))
+        for way in Way
+        for part in _runs(np.flatnonzero(ways == way), shares)
     ]
-    return shards, _worth_using(crew, work, int((~together).sum()))
+    return shards, _worth_using(crew, work, int(alone.sum()))
 
 
 def _shard_work(work: Ints, crew: Crew) -> int:
