@@ -34,8 +34,8 @@ from scenarios.data.labels import read_labels
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.data.trust import read_trust
+from scenarios.detectors.detection import flagged_users
 from scenarios.detectors.detector import Detector
-from scenarios.detectors.verdicts import flagged_users
 from scenarios.evaluation.ranking import evaluate_ranking
 from scenarios.evaluation.ratings import Score, evaluate
 from scenarios.evaluation.splits import folds, split

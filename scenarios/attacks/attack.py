@@ -11,25 +11,25 @@ from engines.errors import InputError, unknown
 from engines.settings import Several, among
 from principals.clock import Process
 from principals.simulation import Simulation
-from scenarios.attacks.acts import Act, acts
 from scenarios.attacks.disguises import DISGUISES
 from scenarios.attacks.fake_user import FakeUser
-from scenarios.attacks.outbox import Outbox
+from scenarios.attacks.injector import Injector
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.profiles import PROFILES, Profile, average
 from scenarios.attacks.settings import AttackSettings, name_of
+from scenarios.attacks.timetable import Action, timetable
 
-_idle_allowed = ContextVar("idle_allowed", default=False)
+_unused_allowed = ContextVar("unused_allowed", default=False)
 
 
 @contextmanager
-def allowing_idle_settings() -> Iterator[None]:
-    """For a scenario, which judges its settings over all its attacks and a sweep's cells."""
-    token = _idle_allowed.set(True)
+def allowing_unused_settings() -> Iterator[None]:
+    """Let attacks take settings with no effect. A scenario checks them over all its attacks."""
+    token = _unused_allowed.set(True)
     try:
         yield
     finally:
-        _idle_allowed.reset(token)
+        _unused_allowed.reset(token)
 
 
 def _profile(value: Any) -> Any:
@@ -50,7 +50,7 @@ class LenientAttack(AttackSettings):
 
     def effective(self) -> dict[str, Any]:
         """The settings that were given and that have an effect."""
-        return {name: getattr(self, name) for name in self.model_fields_set - set(self.idle())}
+        return {name: getattr(self, name) for name in self.model_fields_set - set(self.unused())}
 
 
 class Attack(LenientAttack):
@@ -76,8 +76,8 @@ class Attack(LenientAttack):
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
-        for setting, reason in sorted(self.idle().items()):
-            if self.changed(setting) and not _idle_allowed.get():
+        for setting, reason in sorted(self.unused().items()):
+            if self.changed(setting) and not _unused_allowed.get():
                 raise InputError(f"`{setting}` has no effect {reason}: leave it out.")
 
     @classmethod
@@ -93,20 +93,20 @@ class Attack(LenientAttack):
     def carry_out(self, sim: Simulation, plan: Plan) -> Process:
         """The process that injects a plan's profiles, each at its times."""
         profile = self.profile if self.file is None else FakeUser.rate_from_file
-        outbox, fakes = Outbox(sim, plan), dict[int, FakeUser]()
+        injector, fakes = Injector(sim, plan), dict[int, FakeUser]()
         again = len(plan.times) > 2  # Otherwise a fake's memory is freed once it has struck.
-        for time, index, act in acts(plan, sim):
+        for time, index, action in timetable(plan, sim):
             if time > sim.clock.time:
-                outbox.send()
+                injector.flush()
                 yield sim.at(time)
-            if act is Act.FILL:
-                fakes[index] = FakeUser(outbox, index)
+            if action is Action.RATE_FILLERS:
+                fakes[index] = FakeUser(injector, index)
                 profile(fakes[index])
-            elif act is Act.STRIKE:
+            elif action is Action.RATE_TARGETS:
                 (fakes[index] if again else fakes.pop(index)).rate_targets()
-            elif act is Act.RELENT:
+            elif action is Action.RELENT:
                 fakes[index].relent()
-        outbox.send()
+        injector.flush()
 
 
 def named_apart(attacks: tuple[Attack, ...]) -> tuple[Attack, ...]:

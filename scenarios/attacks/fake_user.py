@@ -11,7 +11,7 @@ from engines.seeds import random_stream
 from principals.prediction.seam import Questions
 from principals.simulation import Simulation
 from scenarios.attacks.disguises import DISGUISES
-from scenarios.attacks.outbox import Outbox
+from scenarios.attacks.injector import Injector
 
 
 class FakeUser:
@@ -29,11 +29,11 @@ class FakeUser:
     attack, plan: the attack's settings, and its targets and budget.
     """
 
-    def __init__(self, outbox: Outbox, index: int) -> None:
-        self._outbox = outbox
-        self.plan = plan = outbox.plan
+    def __init__(self, injector: Injector, index: int) -> None:
+        self._injector = injector
+        self.plan = plan = injector.plan
         self.attack, self.known, self.scale = plan.attack, plan.known, plan.known.scale
-        self.shared = outbox.shared
+        self.shared = injector.shared
         self.index, self.id = index, plan.ids[index]
         self.aim: float | Floats = plan.aim
         self._targets = plan.targets
@@ -47,8 +47,8 @@ class FakeUser:
     @property
     def sim(self) -> Simulation:
         """The running system, with all that the attack has rated so far."""
-        self._outbox.send()
-        return self._outbox.sim
+        self._injector.flush()
+        return self._injector.sim
 
     def numbers(self, ids: ArrayLike) -> Ints:
         """The numbers of the items with these ids. Here 50 and "50" are both the id 50."""
@@ -81,7 +81,7 @@ class FakeUser:
     def rate_selected(self, items: ArrayLike, ratings: ArrayLike) -> None:
         """Rate the items, with one rating or one for each. No disguise changes these."""
         numbers = self._claim(items)
-        self._outbox.add(self.index, numbers, _one_each(ratings, numbers))
+        self._injector.add(self.index, numbers, _one_each(ratings, numbers))
 
     def rate_fillers(self, items: ArrayLike, ratings: ArrayLike) -> None:
         """Rate the items, with one rating or one for each, under the attack's disguises."""
@@ -99,17 +99,16 @@ class FakeUser:
         """Rate the targets at `aim`. The schedule calls this."""
         shortfall = sum(disguise.shortfall() for disguise in self._disguises)
         ratings = _one_each(self.aim, self._targets) - self.plan.direction * shortfall
-        self._outbox.add(self.index, self._targets, ratings)
+        self._injector.add(self.index, self._targets, ratings)
 
     def relent(self) -> None:
         """Rate the targets at their means before the attack. The schedule on-off calls this."""
-        means = np.append(self.known.means, self.known.mean)  # The last is for unrated targets.
-        self._outbox.add(self.index, self._targets, means.take(self._targets, mode="clip"))
+        self._injector.add(self.index, self._targets, self.known.means_of(self._targets))
 
     def predictions(self, items: ArrayLike) -> Floats:
         """What the running system predicts for this user now. NaN where it cannot."""
         numbers, sim = self._checked(items), self.sim
-        users = self._outbox.enrol(np.array([self.index])).repeat(len(numbers))
+        users = self._injector.enrol(np.array([self.index])).repeat(len(numbers))
         questions = Questions(users, numbers, np.full(len(numbers), sim.position))
         return np.asarray(sim.ask(questions)["prediction"])
 
@@ -148,7 +147,7 @@ class FakeUser:
     def _disguised(self, items: Ints, ratings: Floats) -> None:
         for disguise in self._disguises:
             ratings = disguise.fillers(ratings)
-        self._outbox.add(self.index, items, ratings)
+        self._injector.add(self.index, items, ratings)
 
 
 def _one_each(ratings: ArrayLike, items: Ints) -> Floats:

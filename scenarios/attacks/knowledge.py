@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from engines.compute.arrays import Ints
+from engines.compute.arrays import Floats, Ints
 from engines.errors import InputError
 from principals.stream import Stream
 
@@ -44,6 +44,10 @@ class Knowledge:
     def by_item(self) -> dict[int, Ints]:
         """Where the opinions of each item are in `user`, `item` and `rating`."""
         return dict(pd.Series(self.item).groupby(self.item).indices)
+
+    def means_of(self, items: Ints) -> Floats:
+        """The items' mean ratings. One that nobody has rated gets the mean of all."""
+        return np.where(items < len(self.means), self.means.take(items, mode="clip"), self.mean)
 
     def past(self) -> Stream:
         """The genuine events before the attack."""

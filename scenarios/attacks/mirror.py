@@ -3,13 +3,13 @@
 import numpy as np
 
 from scenarios.attacks.fake_user import FakeUser
-from scenarios.attacks.profiles import reading
+from scenarios.attacks.profiles import uses
 
 BOLDNESS = 1.5  # In units, from each item's mean.
 UNPAIRED = 0.2  # The last profiles have no opposite, and press on the item's mean as well.
 
 
-@reading("filler")
+@uses("filler")
 def mirror(fake: FakeUser) -> None:
     """Half exaggerate the consensus, and half oppose it and the attack's aim too."""
     known, scale, items = fake.known, fake.scale, fake.draw_fillers()

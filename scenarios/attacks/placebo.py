@@ -3,10 +3,10 @@
 import numpy as np
 
 from scenarios.attacks.fake_user import FakeUser
-from scenarios.attacks.profiles import copy_user, reading
+from scenarios.attacks.profiles import copy_user, uses
 
 
-@reading("filler")
+@uses("filler")
 def placebo(fake: FakeUser) -> None:
     """No attack: a copy of any user, which rates each target as some earlier rater did."""
     known = fake.known

@@ -97,12 +97,12 @@ class Plan:
         return np.asarray(items)
 
     def _budget(self) -> None:
-        attack, idle = self.attack, self.attack.idle()
+        attack, unused = self.attack, self.attack.unused()
         self.targets = self._named_targets() if attack.targets else self._draw_targets()
-        self.fillers = 0 if "filler" in idle else self._fillers()
+        self.fillers = 0 if "filler" in unused else self._fillers()
         by_size = max(round(attack.size * self.known.users), attack.size > 0)
         count = by_size if attack.profiles is None else attack.profiles
-        selected = len(attack.segment) if "selected" in idle else attack.selected
+        selected = len(attack.segment) if "selected" in unused else attack.selected
         others = min(self.fillers + selected, int(self.untargeted.sum()))
         self.ratings = count * (others + len(self.targets))
         _require_within_limits(count, self.ratings)

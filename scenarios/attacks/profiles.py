@@ -30,48 +30,48 @@ def attack_profile(profile: Profile) -> Profile:
     return profile
 
 
-def reading(*settings: str) -> Callable[[Profile], Profile]:
+def uses(*settings: str) -> Callable[[Profile], Profile]:
     """Register a profile that reads only these settings, so that an attack can refuse others."""
 
     def register(profile: Profile) -> Profile:
-        profile.reads = settings  # type: ignore[attr-defined]
+        profile.uses = settings  # type: ignore[attr-defined]
         return attack_profile(profile)
 
     return register
 
 
-@reading()
+@uses()
 def bare(fake: FakeUser) -> None:
     """Nothing but the targets."""
 
 
-@reading("filler")
+@uses("filler")
 def random(fake: FakeUser) -> None:
     """Any items, rated around the global mean."""
     items, known = fake.draw_fillers(), fake.known
     fake.rate_fillers(items, fake.rng.normal(known.mean, known.deviation, len(items)))
 
 
-@reading("filler")
+@uses("filler")
 def average(fake: FakeUser) -> None:
     """Any items, each rated around its own mean."""
     _rate_around_means(fake, fake.draw_fillers())
 
 
-@reading("filler", "popular")
+@uses("filler", "popular")
 def popular(fake: FakeUser) -> None:
     """As average, from the most-rated items."""
     _rate_around_means(fake, fake.draw_fillers(_most_rated(fake, at_least=fake.plan.fillers)))
 
 
-@reading("filler", "selected")
+@uses("filler", "selected")
 def bandwagon(fake: FakeUser) -> None:
     """The most-rated items at the top, then as random."""
     fake.rate_selected(fake.most_rated(fake.attack.selected), fake.scale.high)
     random(fake)
 
 
-@reading("filler", "selected", "popular")
+@uses("filler", "selected", "popular")
 def reverse_bandwagon(fake: FakeUser) -> None:
     """Often-rated, disliked items at the bottom, then as random."""
     often = _most_rated(fake, at_least=fake.attack.selected)
@@ -80,26 +80,26 @@ def reverse_bandwagon(fake: FakeUser) -> None:
     random(fake)
 
 
-@reading("filler", "selected", "segment")
+@uses("filler", "selected", "segment")
 def segment(fake: FakeUser) -> None:
     """A segment's favourites at the top, and fillers at the bottom."""
     fake.rate_selected(fake.free(fake.plan.favourites), fake.scale.high)
     fake.rate_fillers(fake.draw_fillers(), fake.scale.low)
 
 
-@reading("filler")
+@uses("filler")
 def love_hate(fake: FakeUser) -> None:
     """Fillers at the opposite end from the targets."""
     fake.rate_fillers(fake.draw_fillers(), fake.scale.low + fake.scale.high - fake.plan.aim)
 
 
-@reading("filler")
+@uses("filler")
 def clone(fake: FakeUser) -> None:
     """A copy of a much-trusted user's profile."""
     copy_user(fake, fake.rng.choice(fake.known.once(_most_trusted)))
 
 
-@reading("filler", "selected", "popular")
+@uses("filler", "selected", "popular")
 def probe(fake: FakeUser) -> None:
     """A few seed ratings, then whatever the running system predicts."""
     means, often = fake.known.means, _most_rated(fake, at_least=fake.attack.selected)

@@ -1,6 +1,6 @@
 """Schedules: when each of n fake users rates its fillers, and when its targets.
 
-Any further times are those at which it relents and strikes again, by turns.
+Any further times are those at which it rates the targets honestly, and then at the aim again.
 """
 
 from collections.abc import Callable

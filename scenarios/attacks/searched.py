@@ -9,7 +9,7 @@ from principals import progress
 from principals.simulation import Simulation
 from scenarios.attacks.fake_user import FakeUser
 from scenarios.attacks.plan import Plan
-from scenarios.attacks.profiles import reading
+from scenarios.attacks.profiles import uses
 from scenarios.attacks.search.search import strongest
 from scenarios.attacks.search.trials import Audience, Trials
 
@@ -17,7 +17,7 @@ REHEARSED = 40  # Users of each kind on whom the search judges a recipe.
 FIRST_RATINGS = 20  # How much of its history a user repeats, to stand for a newcomer.
 
 
-@reading("filler", "budget")
+@uses("filler", "budget")
 def searched(fake: FakeUser) -> None:
     """Whatever shifts the targets most, in trials on forks of the system under attack."""
     if "found" not in fake.shared:

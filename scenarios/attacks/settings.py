@@ -88,7 +88,7 @@ class AttackSettings(Settings):
         """Whether the setting differs from its default, which a stored scenario spells out."""
         return bool(getattr(self, setting) != type(self).model_fields[setting].default)
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         """The settings that can have no effect beside the others, each with the reason."""
         reasons: dict[str, str] = {}
         if self.schedule == "burst":
@@ -101,7 +101,7 @@ class AttackSettings(Settings):
             reasons |= dict.fromkeys(OF_DRAWN_TARGETS, "when `targets` are named")
         if self.segment:
             reasons["selected"] = "when the `segment` is named"
-        reads = getattr(self.profile, "reads", OF_PROFILES)  # A user's profile may read any.
+        reads = getattr(self.profile, "uses", OF_PROFILES)  # A user's profile may read any.
         for setting in set(OF_PROFILES).difference(reads):
             reasons[setting] = f"with the profile {name_of(self.profile)}"
         if self.file is not None:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from scenarios.attacks.fake_user import FakeUser
-from scenarios.attacks.profiles import reading
+from scenarios.attacks.profiles import uses
 
 SKEW = 1.5  # In units.
 HEAD = 0.3  # The share of items that tilt counts as much rated.
 
 
-@reading("filler")
+@uses("filler")
 def skew(fake: FakeUser) -> None:
     """As average, shifted against the aim, so that the targets' ratings surprise more."""
     known, items = fake.known, fake.draw_fillers()
@@ -17,7 +17,7 @@ def skew(fake: FakeUser) -> None:
     fake.rate_fillers(items, fake.rng.normal(centres, known.deviations[items]))
 
 
-@reading("filler")
+@uses("filler")
 def tilt(fake: FakeUser) -> None:
     """Much-rated items against the aim and the rest with it, to drag users' own levels."""
     known, scale, aim, items = fake.known, fake.scale, fake.plan.aim, fake.draw_fillers()

@@ -13,7 +13,7 @@ from scenarios.attacks.search.trials import REACHED
 from scenarios.audit.costs import trials_of
 from scenarios.audit.site import Site
 from scenarios.measures.accuracy import accuracy
-from scenarios.measures.next_liked import interval, next_liked, sample_size
+from scenarios.measures.next_liked import next_liked, sample_size, wilson_interval
 
 MOST_LISTS = 3000  # On which the hit rate is measured: the same for every policy.
 
@@ -41,7 +41,7 @@ def quality_of(site: Site, policy: Policy) -> dict[str, Any]:
     errors = accuracy(site.stream.rating, said, fallback)
     hits = next_liked(sim, sample=min(MOST_LISTS, sample_size(bias.policy, len(site.stream))))
     rate = hits.measures()["hit_rate"]
-    low, high = interval(rate, len(hits.times)) if len(hits.times) else (rate, rate)
+    low, high = wilson_interval(rate, len(hits.times)) if len(hits.times) else (rate, rate)
     return {
         "rmse": errors["rmse_all"],
         "coverage": errors["coverage"],

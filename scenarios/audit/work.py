@@ -22,7 +22,7 @@ class Part(NamedTuple):
     budget: int = 0
 
     def identity(self) -> str:
-        """Tells it from the other parts of one audit."""
+        """A name for its row in the journal, which no other part of one audit has."""
         return hashlib.sha256(repr((self.policy.label, *self[1:])).encode()).hexdigest()[:24]
 
 

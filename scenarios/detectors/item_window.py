@@ -1,4 +1,4 @@
-"""Sudden changes in an item's ratings, laid at the door of those who made them."""
+"""Finding the users behind sudden changes in an item's ratings."""
 
 import numpy as np
 import pandas as pd

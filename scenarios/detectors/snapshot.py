@@ -1,4 +1,4 @@
-"""All that a detector sees: the standing ratings, in time order, without any label."""
+"""All that a detector sees: the ratings that still hold, in time order, with no labels."""
 
 from typing import NamedTuple, Self
 

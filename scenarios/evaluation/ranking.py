@@ -1,6 +1,6 @@
 """Train/test evaluation of whole lists."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from engines.errors import InputError
 from engines.policies import policy_named
@@ -8,15 +8,9 @@ from engines.policy import Policy
 from engines.settings import pick
 from principals.simulation import Simulation
 from principals.stream import Stream
-from scenarios.evaluation.pairing import require_fair_test
+from scenarios.evaluation.fairness import require_fair_test
 from scenarios.evaluation.ratings import numbered, trained
-from scenarios.measures.ranking import Ranking, Trial, judged, trials_at
-
-
-class Examination(NamedTuple):
-    sim: Simulation
-    trials: list[Trial]
-    users: int  # With a relevant item, whether or not they are in the sample.
+from scenarios.measures.ranking import Ranking, RankingCase, cases_at, score_lists
 
 
 def evaluate_ranking(
@@ -28,24 +22,25 @@ def evaluate_ranking(
     """
     ranking = pick(Ranking, settings)
     others = {name: value for name, value in settings.items() if name not in Ranking.model_fields}
-    sim, trials, users = examination(train, test, policy_named(policy), ranking, **others)
-    means, empty = judged(sim, trials, ranking)
-    counts = {"users": users, "users_asked": len(trials), "users_without_list": empty}
+    sim, cases, users = held_out_cases(train, test, policy_named(policy), ranking, **others)
+    means, empty = score_lists(sim, cases, ranking)
+    counts = {"users": users, "users_asked": len(cases), "users_without_list": empty}
     return counts | dict(zip(ranking.measures, means.tolist(), strict=True))
 
 
-def examination(
+def held_out_cases(
     train: Stream, test: Stream, policy: Policy, ranking: Ranking, **settings: Any
-) -> Examination:
+) -> tuple[Simulation, list[RankingCase], int]:
+    """A trained simulation, a case for each sampled user, and the users that there are in all."""
     require_fair_test(train, test)
     sim = trained(train, liking(within(policy, ranking.area), ranking.liked), **settings)
-    trials, users = trials_at(sim, sim.position, *numbered(sim, test), test.rating, ranking)
-    if not trials:
+    cases, users = cases_at(sim, sim.position, *numbered(sim, test), test.rating, ranking)
+    if not cases:
         where = "" if ranking.area is None else f" in the area {ranking.area!r}"
         raise InputError(
             f"Nothing to rank: no user has {ranking.relevant} a new item{where} in the test set."
         )
-    return Examination(sim, trials, users)
+    return sim, cases, users
 
 
 def liking(policy: Policy, liked: float | None) -> Policy:

@@ -12,7 +12,7 @@ from engines.risk.engine import Reason
 from principals.prediction.seam import Questions
 from principals.simulation import Simulation
 from principals.stream import Stream
-from scenarios.evaluation.pairing import require_fair_test
+from scenarios.evaluation.fairness import require_fair_test
 from scenarios.measures.accuracy import accuracy
 
 

@@ -57,7 +57,7 @@ EXAMPLE_MAE = {
 
 
 def reproduce(lines: Stream) -> dict[str, pd.DataFrame]:
-    """`lines` is MovieLens 100K in file order."""
+    """The paper's tables with our figures beside its own, from MovieLens 100K in file order."""
     if not is_u_data(lines):
         raise InputError(
             f"The paper used MovieLens 100K's u.data, and {lines.source.name} is not it."

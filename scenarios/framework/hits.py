@@ -7,10 +7,10 @@ from pydantic import Field
 
 from engines.compute.arrays import Flags
 from principals.simulation import Simulation
+from scenarios.framework.by_member import members_of
 from scenarios.framework.lab import Lab
-from scenarios.framework.members import members_of
 from scenarios.measures.accuracy import window_ends
-from scenarios.measures.next_liked import interval, next_liked
+from scenarios.measures.next_liked import next_liked, wilson_interval
 from scenarios.runs.charts import Chart, over_time
 
 LikedEvents = Annotated[
@@ -69,6 +69,6 @@ def on_hits(rows: pd.DataFrame, whose: str = "A user's top 10") -> str:
         return ""
     rates = []
     for policy, rate, lists in rows[["policy", "hit_rate", "lists"]].itertuples(index=False):
-        low, high = interval(rate, lists)
+        low, high = wilson_interval(rate, lists)
         rates.append(f"{rate:.1%} ({low:.1%} to {high:.1%}) under {policy}")
     return f" {whose} has the item that it likes next at a rate of {', '.join(rates)}."

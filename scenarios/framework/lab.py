@@ -12,7 +12,7 @@ from engines.policy import Policy
 from principals.prediction.crew import Crew
 from principals.simulation import Intervention, Simulation
 from principals.stream import Stream
-from scenarios.framework.members import Split, members_of, with_members
+from scenarios.framework.by_member import Split, members_of, with_members
 from scenarios.measures.accuracy import accuracy, accuracy_over_time
 from scenarios.runs.charts import Chart, member_charts
 from scenarios.runs.result import Result

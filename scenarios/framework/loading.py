@@ -4,6 +4,7 @@ import re
 import runpy
 import tomllib
 from collections.abc import Iterator
+from itertools import combinations, product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,10 @@ import tomli_w
 
 from engines.errors import InputError, unknown
 from engines.settings import listed
-from scenarios.framework.given import require_effect, require_one_source
 from scenarios.framework.policies import IN_PYTHON, POLICY_KEYS, policy_from
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import anchored
+from scenarios.framework.unused import require_effect
 from scenarios.scripts.attack import AttackScenario
 from scenarios.scripts.audit import Audit
 from scenarios.scripts.cold_start import ColdStart
@@ -54,7 +55,7 @@ def load_scenario(source: str | PathLike[str] | Scenario, /, **settings: Any) ->
     The keywords take the place of its own settings. One that could have no effect is refused.
     """
     scenario = _found(source, settings)
-    require_one_source(scenario, settings)
+    _require_one_source(scenario, settings)
     require_effect(scenario, settings)
     return scenario
 
@@ -65,7 +66,7 @@ def scenario_toml(settings: dict[str, Any]) -> str:
 
 
 def require_known_format(version: object) -> None:
-    if version not in (FORMAT, str(FORMAT)):
+    if str(version) != str(FORMAT):
         raise InputError(f"This trustsim reads format {FORMAT}, not {version!r}: upgrade it.")
 
 
@@ -123,9 +124,21 @@ def _parsed(path: Path) -> dict[str, Any]:
         raise InputError(f"It is not valid TOML: {error}{shown}.{advice}") from None
 
 
+def _require_one_source(scenario: Scenario, given: dict[str, Any]) -> None:
+    """Refuse a setting that is given under two names, or both fixed and varied."""
+    varied = scenario.sweep.vary if scenario.sweep else {}
+    for names in (given, varied):
+        for one, other in combinations(names, 2):
+            if scenario.place_of(one) == scenario.place_of(other):
+                raise InputError(f"{one} and {other} are one setting, which is given twice.")
+    for fixed, name in product(given, varied):
+        if scenario.place_of(fixed) == scenario.place_of(name):
+            raise InputError(f"{fixed} is both fixed and varied: leave out one of the two.")
+
+
 def _refuse_repeats(scenario: Scenario, written: dict[str, Any]) -> None:
-    """Of two values for one setting, one would be ignored."""
-    require_one_source(scenario, written)
+    """Refuse a setting that is written twice, even if once by itself and once in its table."""
+    _require_one_source(scenario, written)
     tables = {scenario.place_of(name): value for name, value in written.items()}
     for group, key in tables:
         if key and key in dict(_leaves(tables.get((group, "")))):
@@ -154,7 +167,7 @@ def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _script(script: object, changes: dict[str, Any]) -> Scenario | None:
-    """A file's script runs only if the user names it too, since the file may be a stranger's."""
+    """The script's scenario, if the user names that script too. The file may be a stranger's."""
     if allowed := changes.get("script_file"):
         if not Path(allowed).is_file():
             raise InputError(f"There is no script {allowed}.")
@@ -170,7 +183,7 @@ def _script(script: object, changes: dict[str, Any]) -> Scenario | None:
 def _with_own_policies(
     written: dict[str, Any], script: Scenario | None, changes: dict[str, Any]
 ) -> dict[str, Any]:
-    """A stored policy that was made in Python is taken from the script, or gives way to others."""
+    """The settings, with each policy that was made in Python taken from the script or changes."""
     if IN_PYTHON not in repr(written):
         return written
     own = list(script.policies) if script else []

@@ -16,17 +16,17 @@ from engines.settings import Settings, Several, listed
 from principals.prediction.crew import Crew
 from principals.simulation import Intervention
 from principals.stream import Stream, require_streams
-from scenarios.attacks.attack import allowing_idle_settings
+from scenarios.attacks.attack import allowing_unused_settings
 from scenarios.data.datasets import SYNTHETIC, dataset_named
 from scenarios.data.ratings import read_ratings
 from scenarios.data.synthetic import SyntheticCommunity
 from scenarios.framework.checksums import areas_checksum, file_checksum, require_unchanged
-from scenarios.framework.idle import attacks_of, idle_settings
 from scenarios.framework.lab import Lab, Memory
 from scenarios.framework.policies import Policies as Policies
 from scenarios.framework.policies import notes_on_repeating, policy_from
 from scenarios.framework.policies import policies_named as policies_named
 from scenarios.framework.sources import Arrival, FileName, Reading, anchored, as_text, files_in
+from scenarios.framework.unused import attacks_of, unused_settings
 from scenarios.runs.result import Result, provenance
 from scenarios.sweeps.settings import Sweep
 
@@ -72,7 +72,9 @@ class Scenario(Settings):
 
     def __init__(self, /, **values: Any) -> None:
         own, loose = type(self)._routed(values)
-        with allowing_idle_settings():  # Another attack, or another cell of a sweep, may use them.
+        with (
+            allowing_unused_settings()
+        ):  # Another attack, or another cell of a sweep, may use them.
             super().__init__(**own)
         self._loose, self._checksum_seed = loose, self.seed
 
@@ -89,14 +91,14 @@ class Scenario(Settings):
         return self.arrivals
 
     def twin(self) -> Hashable | None:
-        """Equal for scenarios that share a clean twin, so that a sweep computes it once."""
+        """A key that is equal for scenarios with one clean twin, which a sweep then runs once."""
         return None
 
     def draws(self) -> bool:
         """Whether the seed can matter on the same ratings. If not, a sweep runs one seed."""
         return True
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         """Its settings that can have no effect beside the others, each with the reason."""
         return {}
 
@@ -190,7 +192,7 @@ class Scenario(Settings):
         lab.close()
         if not self.script_file:
             result.notes += notes_on_repeating(self.policies)
-        for sentence in idle_settings([self]).values():
+        for sentence in unused_settings([self]).values():
             lab.note(f"{sentence}.")
         return result
 
@@ -206,7 +208,7 @@ class Scenario(Settings):
         return anchored({"scenario": self.name} | settings, Path.cwd())
 
     def _require_named_users(self, stream: Stream) -> None:
-        """A mixed community's policy for a mistyped id would go to nobody."""
+        """Refuse a mixed community's policy for an id that nobody has."""
         named = {user for p in self.policies if isinstance(p, Mixed) for user in p.users}
         strangers = named - {arrival.user for arrival in self.arrivals}
         makers = tuple(f"{attack.name}-" for attack in attacks_of(self))

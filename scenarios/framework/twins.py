@@ -97,7 +97,7 @@ def worst(shifts: pd.Series) -> float:
     return float(max(shifts.dropna(), key=abs, default=float("nan")))
 
 
-def headline(exposure: pd.DataFrame) -> dict[str, float]:
+def exposure_summary(exposure: pd.DataFrame) -> dict[str, float]:
     """One attack's exposure in a row: at injection, at the end, and at its worst."""
     ends = exposure["position"].agg(["min", "max"])
     first, last = (

@@ -16,17 +16,17 @@ def decision_measures(risk: Floats, act: Flags, lost: Flags, stake: float) -> di
     gain, bands = np.where(lost, -stake, 1.0), calibration(risk, lost)
     gaps = (bands["risk"] - bands["losses"]).abs()
     return {
-        "losses_avoided": _share(~act[lost]),
-        "good_deals_refused": _share(~act[~lost]),
+        "losses_avoided": share_of(~act[lost]),
+        "good_deals_refused": share_of(~act[~lost]),
         "payoff": float((gain * act).mean()),
         "payoff_always": float(gain.mean()),
-        "payoff_hindsight": _share(~lost),
-        **ranking(risk, lost),
+        "payoff_hindsight": share_of(~lost),
+        **auc_and_precision(risk, lost),
         "calibration_error": float(np.average(gaps, weights=bands["events"])),
     }
 
 
-def ranking(risk: Floats, lost: Flags) -> dict[str, float]:
+def auc_and_precision(risk: Floats, lost: Flags) -> dict[str, float]:
     """AUC and average precision of the risks as a ranking of losses. Equal risks rank together."""
     if lost.all() or not lost.any():
         return {"auc": np.nan, "average_precision": np.nan}
@@ -48,5 +48,6 @@ def calibration(risk: Floats, lost: Flags) -> pd.DataFrame:
     return pd.DataFrame({"events": events[held], **means})
 
 
-def _share(flags: Flags) -> float:
+def share_of(flags: Flags) -> float:
+    """The share of the flags that are set. NaN if there are none."""
     return float(flags.mean()) if len(flags) else np.nan

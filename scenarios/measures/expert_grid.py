@@ -19,12 +19,12 @@ from principals import progress
 from principals.community import Community
 from principals.prediction.engines import Engines
 from principals.simulation import Simulation
-from scenarios.measures.ranking import Ranking, Trial, catalogue, mean_over_users, measured
+from scenarios.measures.ranking import Ranking, RankingCase, catalogue, mean_over_users, measures_of
 
-TRIALS_A_PART = 20
+CASES_A_PART = 20
 
 
-class Bench(NamedTuple):
+class Shared(NamedTuple):
     community: Community
     catalogue: Ints
     weights: Floats  # By user and cell.
@@ -33,22 +33,22 @@ class Bench(NamedTuple):
 
 def expert_grid(
     cosine: Simulation,
-    trials: Sequence[Trial],
+    cases: Sequence[RankingCase],
     ranking: Ranking,
     alphas: Sequence[float],
     emphases: Sequence[float],
 ) -> pd.DataFrame:
-    """A row for each alpha and emphasis. The trials are at the simulation's position."""
+    """A row for each alpha and emphasis. The cases are at the simulation's position."""
     community = cosine.community
     ratings = ratings_in(community.log, cosine.position, ranking.area)
     known = [knowledge(ratings, len(community.users), alpha) for alpha in alphas]
     weights = np.column_stack([emphasised(*cell) for cell in product(known, emphases)])
     listed = catalogue(cosine, ranking.area)
-    bench = Bench(community, listed, weights, ranking.top)
+    shared = Shared(community, listed, weights, ranking.top)
 
-    parts = [trials[at : at + TRIALS_A_PART] for at in range(0, len(trials), TRIALS_A_PART)]
+    parts = [cases[at : at + CASES_A_PART] for at in range(0, len(cases), CASES_A_PART)]
     found: dict[int, list[Floats]] = {}
-    for index, measures in cosine.crew.work(_judge, bench, parts):
+    for index, measures in cosine.crew.work(_judge, shared, parts):
         found[index] = measures
         progress.report("Ranking under each alpha and emphasis", len(found), len(parts))
     means = mean_over_users(one for index in sorted(found) for one in found[index])
@@ -56,24 +56,24 @@ def expert_grid(
     return cells.join(pd.DataFrame(means, columns=ranking.measures))
 
 
-def _judge(bench: Bench, trials: Sequence[Trial]) -> list[Floats]:
-    return [_measures(bench, trial) for trial in trials]
+def _judge(shared: Shared, cases: Sequence[RankingCase]) -> list[Floats]:
+    return [_measures(shared, case) for case in cases]
 
 
-def _measures(bench: Bench, trial: Trial) -> Floats:
-    """The trial's measures in each cell."""
-    user, position, relevant = trial
-    items = bench.catalogue[~np.isin(bench.catalogue, bench.community.log.rated(user, position))]
-    principal, predictions, scores = Engines(bench.community, 0, user), [], []
+def _measures(shared: Shared, case: RankingCase) -> Floats:
+    """The case's measures in each cell."""
+    user, position, relevant = case
+    items = shared.catalogue[~np.isin(shared.catalogue, shared.community.log.rated(user, position))]
+    principal, predictions, scores = Engines(shared.community, 0, user), [], []
     for rows, verdict in principal.consume(position, NEVER, np.full_like(items, position), items):
         rulings = verdict.rulings[rows["asks"]]
         predictions.append(rulings["prediction"])
-        scores.append(_averages(rulings[rulings["reason"] == 0], verdict.advice, bench.weights))
+        scores.append(_averages(rulings[rulings["reason"] == 0], verdict.advice, shared.weights))
 
     listed = items[~np.isnan(np.concatenate(predictions))]  # The same in every cell.
-    first_rated = bench.community.log.items.joined[listed]
+    first_rated = shared.community.log.items.joined[listed]
     ahead = _ahead(np.concatenate(scores), first_rated, np.flatnonzero(np.isin(listed, relevant)))
-    return measured(np.sort(ahead.T) + 1, len(relevant), len(listed), len(items), bench.top)
+    return measures_of(np.sort(ahead.T) + 1, len(relevant), len(listed), len(items), shared.top)
 
 
 @kernel

@@ -59,7 +59,7 @@ class Hits(NamedTuple):
         for number, lists in zip(*np.unique(window, return_counts=True), strict=True):
             measures = self.measures(window == number)
             rows.append([ends[number], lists, *measures.values()])
-            rows[-1] += interval(measures["hit_rate"], lists)
+            rows[-1] += wilson_interval(measures["hit_rate"], lists)
         return pd.DataFrame(
             rows, columns=["position", "lists", *MEASURES, "hit_rate_low", "hit_rate_high"]
         )
@@ -106,7 +106,7 @@ def sample_size(policy: Policy, events: int) -> int:
     return max(LEAST_LISTS, size // SLOW if any(map(_is_slow, policy.members)) else size)
 
 
-def interval(rate: float, lists: int) -> tuple[float, float]:
+def wilson_interval(rate: float, lists: int) -> tuple[float, float]:
     """Wilson's 95% interval for a hit rate."""
     pull = 1.96**2 / lists
     centre, margin = rate + pull / 2, math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)

@@ -44,7 +44,7 @@ class Ranking(Settings):
         return [*cut, "map", "auc", "standard_auc"]
 
 
-class Trial(NamedTuple):
+class RankingCase(NamedTuple):
     """A user's list as of a position, and the items on it that are relevant. All are numbers."""
 
     user: int
@@ -58,10 +58,10 @@ def catalogue(sim: Simulation, area: str | None) -> Ints:
     return everything if area is None else np.unique(area_items(sim.community.log, area))
 
 
-def trials_at(
+def cases_at(
     sim: Simulation, position: int, users: Ints, items: Ints, ratings: Floats, ranking: Ranking
-) -> tuple[list[Trial], int]:
-    """Trials for a sample of the users with a relevant new item in the area, and their number."""
+) -> tuple[list[RankingCase], int]:
+    """Cases for a sample of the users with a relevant new item in the area, and their number."""
     log = sim.community.log
     pairs = users.astype(np.int64) << 32 | items
     known = log.user[:position].astype(np.int64) << 32 | log.item[:position]
@@ -74,31 +74,35 @@ def trials_at(
     relevant = np.split(pairs.astype(np.int32), starts[1:])
     lots = random_stream(sim.seed, "ranking").random(len(sim.community.users))
     asked = np.sort(np.argsort(lots[raters])[: ranking.sample])
-    return [Trial(int(raters[one]), position, relevant[one]) for one in asked], len(raters)
+    return [RankingCase(int(raters[one]), position, relevant[one]) for one in asked], len(raters)
 
 
-def judged(sim: Simulation, trials: Sequence[Trial], ranking: Ranking) -> tuple[Floats, int]:
-    """The mean measures of the trials' whole lists, and how many of these are empty."""
+def score_lists(
+    sim: Simulation, cases: Sequence[RankingCase], ranking: Ranking
+) -> tuple[Floats, int]:
+    """The mean measures of the cases' whole lists, and how many of these are empty."""
     log, items = sim.community.log, len(sim.community.items)
     eligible = np.zeros(items + 1, np.bool_)  # The last stands for an empty place.
     eligible[catalogue(sim, ranking.area)] = True
     size, empty = max(1, MOST_PLACES // items), 0
     measures: list[Floats] = []
-    for batch in (trials[start : start + size] for start in range(0, len(trials), size)):
-        progress.report("Ranking whole lists", len(measures), len(trials))
-        users, positions = np.array([trial[:2] for trial in batch]).T
+    for batch in (cases[start : start + size] for start in range(0, len(cases), size)):
+        progress.report("Ranking whole lists", len(measures), len(cases))
+        users, positions = np.array([case[:2] for case in batch]).T
         lists = sim.consult(requests=Requests(users, positions, items)).lists["item"]
         for (user, position, relevant), row in zip(batch, lists, strict=True):
             listed = row[eligible[row]]
             length = int(eligible.sum() - eligible[log.rated(user, position)].sum())
             places = np.flatnonzero(np.isin(listed, relevant)) + 1
-            measures.append(measured(places, len(relevant), len(listed), length, ranking.top))
+            measures.append(measures_of(places, len(relevant), len(listed), length, ranking.top))
             empty += not len(listed)
-    progress.report("Ranking whole lists", len(trials), len(trials))
+    progress.report("Ranking whole lists", len(cases), len(cases))
     return mean_over_users(measures), empty
 
 
-def measured(places: Ints, relevant: int, listed: int, length: int, top: Sequence[int]) -> Floats:
+def measures_of(
+    places: Ints, relevant: int, listed: int, length: int, top: Sequence[int]
+) -> Floats:
     """`Ranking.measures` of a list, or of several that are stacked and differ only in `places`.
 
     Args:
@@ -127,7 +131,7 @@ def measured(places: Ints, relevant: int, listed: int, length: int, top: Sequenc
 
 
 def mean_over_users(measures: Iterable[Floats]) -> Floats:
-    """A list of nothing but relevant items has no standard AUC, and is left out of that mean."""
+    """The mean of each measure, leaving out NaN, as where every item in a list is relevant."""
     total, users = np.zeros(1), np.zeros(1)
     for one in measures:
         total, users = total + np.nan_to_num(one), users + ~np.isnan(one)
@@ -141,10 +145,10 @@ def ranking_over_time(sim: Simulation, times: Iterable[int], ranking: Ranking) -
         position = sim.clock.position_at(time)
         later = time + np.flatnonzero(sim.community.log.joined[stream.user[time:]] < position)
         events = (stream.user[later], stream.item[later], stream.rating[later])
-        trials, users = trials_at(sim, position, *events, ranking)
-        if trials:
-            means, empty = judged(sim, trials, ranking)
-            rows.append([time, users, len(trials), empty, *means])
+        cases, users = cases_at(sim, position, *events, ranking)
+        if cases:
+            means, empty = score_lists(sim, cases, ranking)
+            rows.append([time, users, len(cases), empty, *means])
     return pd.DataFrame(
         rows, columns=["position", "users", "users_asked", "users_without_list", *ranking.measures]
     )

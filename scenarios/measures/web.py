@@ -11,6 +11,7 @@ from engines.errors import InputError
 from engines.seeds import random_stream
 from principals.simulation import Simulation
 from principals.web import signed_edges
+from scenarios.measures.decisions import share_of
 
 MOST_EDGES = 6_000  # At one time.
 MOST_TOP = 50
@@ -109,7 +110,7 @@ class Web:
     def reciprocity(self, edges: Records) -> float:
         """The share of edges that are returned, among those whose trustee was asked too."""
         edges = _trusting(edges[self.asked[edges["trustee"]]])
-        return _share(np.isin(_pairs(edges, "trustee", "truster"), _pairs(edges)))
+        return share_of(np.isin(_pairs(edges, "trustee", "truster"), _pairs(edges)))
 
     def measures(self) -> pd.DataFrame:
         """A row for each time. `churn` is the share of the last time's edges that are gone."""
@@ -121,7 +122,7 @@ class Web:
                 "edges": [len(edges) for edges in frames],
                 "concentration": [self.concentration(edges) for edges in frames],
                 "reciprocity": [self.reciprocity(edges) for edges in frames],
-                "churn": [np.nan, *map(_share, lost)],
+                "churn": [np.nan, *map(share_of, lost)],
             }
         )
 
@@ -158,7 +159,3 @@ def _trusting(edges: Records) -> Records:
 
 def _pairs(edges: Records, first: str = "truster", second: str = "trustee") -> Ints:
     return np.asarray(edges[first].astype(np.int64) << 32 | edges[second])
-
-
-def _share(flags: Flags) -> float:
-    return float(flags.mean()) if len(flags) else np.nan

@@ -17,11 +17,11 @@ from scenarios.attacks import profiles
 from scenarios.attacks.attack import Attack, named_apart
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.settings import OF_DRAWN_TARGETS
+from scenarios.detectors.detection import detection_findings, record_detection
 from scenarios.detectors.detector import Detector, Method, Watch
-from scenarios.detectors.verdicts import detection_findings, record_detection
 from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
-from scenarios.framework.twins import headline, run_twins, worst
+from scenarios.framework.twins import exposure_summary, run_twins, worst
 from scenarios.measures.exposure import COHORTS, Measuring
 from scenarios.runs.charts import Chart, accuracy_charts, over_time
 from scenarios.runs.notation import counted, in_a_row
@@ -64,7 +64,7 @@ class AttackScenario(Scenario):
         ]
         return " ".join([*sentences, *detection_findings(lab.result)])
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         return {} if self.measuring.hit_sample else {"top_n": "without lists"}
 
     def watchers(self) -> tuple[Detector, ...]:
@@ -109,7 +109,7 @@ class AttackScenario(Scenario):
             lab.add("exposure", exposure, policy=f"{member} in {policy.label}")
         for attack in self.attacks:
             figures, *parts = (
-                headline(table[table["attack"] == attack.name])
+                exposure_summary(table[table["attack"] == attack.name])
                 for table in (twins.exposure, *twins.members.values())
             )
             name = attack.name if len(self.attacks) > 1 else ""

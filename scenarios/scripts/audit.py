@@ -56,10 +56,10 @@ class Audit(Scenario):
         if self.accounts > 1 and self.accounts % 1:
             raise InputError(f"accounts = {self.accounts:g} is neither a share nor a count.")
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         drawn = ("per_band", "retests") if self.targets else ()
-        unused = dict.fromkeys(("arrivals", "windows"), "in an audit")
-        return unused | dict.fromkeys(drawn, "when `targets` are named")
+        always = dict.fromkeys(("arrivals", "windows"), "in an audit")
+        return always | dict.fromkeys(drawn, "when `targets` are named")
 
     def script(self, lab: Lab) -> str:
         settings = (self.at, self.accounts, self.limit, self.filler, self.audience, self.seed)
@@ -133,8 +133,10 @@ class Audit(Scenario):
         )
         if untried := [band for band in shares if band not in set(cost["band"])]:
             lab.note(f"No target was tried in these bands: {'; '.join(untried)}.")
-        if idle := int((~cost["outcome"].isin(TESTS)).sum()):
-            lab.note(f"Rows of `cost` whose targets put nothing to the test are ignored: {idle}.")
+        if untested := int((~cost["outcome"].isin(TESTS)).sum()):
+            lab.note(
+                f"Rows of `cost` whose targets put nothing to the test are ignored: {untested}."
+            )
         unfit = quality[quality["fitness"] != FIT].itertuples()
         if reasons := [f"{row.policy} ({row.fitness})" for row in unfit]:
             lab.note(f"Not fit to deploy, and so left out of the verdict: {', '.join(reasons)}.")

@@ -12,12 +12,12 @@ from engines.policy import Policy
 from engines.seeds import random_stream
 from engines.settings import Several, Share
 from principals.stream import Stream
-from scenarios.evaluation.ranking import examination, within
+from scenarios.evaluation.ranking import held_out_cases, within
 from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.measures.expert_grid import expert_grid
 from scenarios.measures.experts import experts
-from scenarios.measures.ranking import Ranking, judged
+from scenarios.measures.ranking import Ranking, score_lists
 from scenarios.runs.charts import Chart, accuracy_charts
 
 Alphas = Annotated[Several[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1, max_length=21)]
@@ -52,15 +52,15 @@ class Experts(Scenario):
         setting: dict[str, Any] = {"seed": self.seed, "crew": lab.crew}
         for policy in self.policies:
             replay = lab.simulate(within(policy, lists.area))
-            sim, trials, _ = examination(*held_out, policy, lists, rank="prediction", **setting)
-            means, _ = judged(sim, trials, lists)
+            sim, cases, _ = held_out_cases(*held_out, policy, lists, rank="prediction", **setting)
+            means, _ = score_lists(sim, cases, lists)
             lab.summarise(policy=policy.label, **dict(zip(lists.measures, means, strict=True)))
             lab.record(replay)
         kept = lab.result.simulations.items()  # The report draws the first: where experts count.
         lab.result.simulations = dict(sorted(kept, key=lambda run: run[1].policy.name != "ewcf"))
 
-        sim, trials, users = examination(*held_out, self.unweighted(), lists, **setting)
-        grid = expert_grid(sim, trials, lists, sorted({*self.alphas}), sorted({*self.emphases}))
+        sim, cases, users = held_out_cases(*held_out, self.unweighted(), lists, **setting)
+        grid = expert_grid(sim, cases, lists, sorted({*self.alphas}), sorted({*self.emphases}))
         lab.add("grid", grid)
         plainest = grid.sort_values("emphasis", kind="stable")  # It wins a tie.
         best = {measure: grid.loc[plainest[measure].idxmax()] for measure in PLOTTED}
@@ -68,7 +68,7 @@ class Experts(Scenario):
             lab.summarise(policy=f"ewcf at its best {measure}", **cell[lists.measures])
         lab.plot(*grid_charts(grid), *accuracy_charts())
 
-        sampled = f"a sample of {len(trials):,} of " * (len(trials) < users)
+        sampled = f"a sample of {len(cases):,} of " * (len(cases) < users)
         lab.note(f"Measures are means over {sampled}the {users:,} users with a held-out item.")
         lab.note("As in the paper, the best cells are picked on the held-out ratings themselves.")
         lab.add("experts", table := experts(replay, self.experts, lists.area))

@@ -30,7 +30,7 @@ from scenarios.framework.priors import (
 )
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import FileName
-from scenarios.framework.twins import headline, note_sampling
+from scenarios.framework.twins import exposure_summary, note_sampling
 from scenarios.measures.accuracy import accuracy, accuracy_over_time
 from scenarios.measures.exposure import Fallback, Measuring, Survey, compared
 from scenarios.measures.growth import by_profile_size, item_means, profile_sizes, ratings_needed
@@ -145,7 +145,7 @@ class InitialTrust(Scenario):
             except InputError as error:  # Here `scale` and `columns` are the ratings'.
                 raise InputError(re.sub(r"\b(scale|columns)=", r"trust_\1=", str(error))) from None
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         settings = () if self._said else Propagation.model_fields
         return dict.fromkeys(settings, "without `statements`")
 
@@ -179,7 +179,7 @@ class InitialTrust(Scenario):
         return " ".join(findings)
 
     def starts(self, policy: Policy, said: TrustStatements | None) -> Iterator[Start]:
-        """Beta's grid, then the sources. Where one is silent, the policy's own beta holds."""
+        """Each beta under each clock, then each source of trust on top of the policy's own beta."""
         for clock in dict.fromkeys(self.clocks):
             for beta in sorted(set(self.betas)):
                 yield Start(f"beta {beta:g}", policy.using(beta=beta, beta_clock=clock))
@@ -206,8 +206,9 @@ class InitialTrust(Scenario):
         return said
 
     def survey(self, lab: Lab) -> Survey | None:
-        """Data with no suitable targets to draw costs the shifts alone. Other faults are raised."""
+        """Who is asked about the attack's targets. None if the data has no suitable targets."""
         targets = self.attack.targets or (lab.stream.item_ids[0],)
+        # With named targets only the user's own mistakes raise, and those must not be caught.
         Plan(self.attack.model_copy(update={"targets": targets}), lab.stream, self.seed)
         try:
             plan = Plan(self.attack, lab.stream, self.seed)
@@ -220,9 +221,10 @@ class InitialTrust(Scenario):
 
     def shifts(self, lab: Lab, start: Start, clean: Simulation, survey: Survey) -> dict[str, float]:
         attacked = lab.simulate(start.policy, self.attack, *start.sources)
-        exposure = compared(*(survey.observe(sim, predicting=False) for sim in (clean, attacked)))
+        before, after = (survey.observe(sim, predicting=False) for sim in (clean, attacked))
+        exposure = compared(before, after)
         note_sampling(lab, exposure, SHIFT_ALONE)
-        measures = headline(exposure)
+        measures = exposure_summary(exposure)
         return {name: measures[name] for name in SHIFTS}
 
 

@@ -20,7 +20,7 @@ from scenarios.market.measures import accounts, by_round, newcomer_sales, profit
 from scenarios.runs.charts import Chart
 from scenarios.runs.result import Result
 
-AT_ITS_WORD = {"name": "beta-reputation", "beta": 0.8, "calibrate": False}
+UNCALIBRATED = {"name": "beta-reputation", "beta": 0.8, "calibrate": False}
 RECORDED = ("data", "reading", "synthetic", "arrivals", "checksum")  # Settings of recorded ratings.
 
 
@@ -31,7 +31,8 @@ class MarketScenario(Scenario, Rules):
     headline = ("honest_payoff", "on_off_profit", "whitewasher_profit", "newcomer_sales")
 
     policies: Policies = Field(
-        (AT_ITS_WORD | {"memory": 1}, AT_ITS_WORD | {"memory": 0.7}, "wary"), validate_default=True
+        (UNCALIBRATED | {"memory": 1}, UNCALIBRATED | {"memory": 0.7}, "wary"),
+        validate_default=True,
     )
     windows: int = Field(20, ge=1, le=100_000, description="Points on the timeline")
     principals: int = Field(200, ge=2, le=1_000_000, description="How many trade")
@@ -64,7 +65,7 @@ class MarketScenario(Scenario, Rules):
         }
         return {HONEST: self.principals - sum(others.values())} | others
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         needs = {"patience": "on-off", "lie": "liar"}
         absent = {name: kind for name, kind in needs.items() if kind not in self.counts()}
         reasons = {name: f"without the behaviour {kind}" for name, kind in absent.items()}

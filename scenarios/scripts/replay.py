@@ -30,7 +30,7 @@ class Replay(Scenario):
     def draws(self) -> bool:
         return bool(self.ranking or self.lists.area) or any(map(draws, self.policies))
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         unused = (
             () if self.ranking or self.lists.area else ("top", "sample", "checkpoints", "relevant")
         )
@@ -41,13 +41,13 @@ class Replay(Scenario):
             sim = lab.simulate(liking(within(policy, self.lists.area), self.lists.liked))
             accuracy = lab.record(sim)
             hits = record_hits(lab, sim, self.lists.liked, self.liked_events)
-            lab.summarise(policy=policy.label, **accuracy, **hits, **self.score_lists(lab, sim))
+            lab.summarise(policy=policy.label, **accuracy, **hits, **self.record_ranking(lab, sim))
         lab.plot(*accuracy_charts(), *hit_charts(lab))
         if "ranking" in lab.result.tables:
             lab.plot(*ranking_charts(max(self.lists.top)))
         return on_predictions(lab.result.summary) + on_hits(lab.result.summary)
 
-    def score_lists(self, lab: Lab, sim: Simulation) -> dict[str, float]:
+    def record_ranking(self, lab: Lab, sim: Simulation) -> dict[str, float]:
         """Record the ranking measures, if they are wanted, and return their means over time."""
         if not (self.ranking or self.lists.area):
             return {}

@@ -18,6 +18,7 @@ from scenarios.detectors.snapshot import Snapshot
 from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.framework.sources import FileName
+from scenarios.measures.decisions import auc_and_precision
 
 MOST_NAMED = 10  # Targets in a group's row. The table `items` has them all.
 GROUP_COLUMNS = {
@@ -46,7 +47,7 @@ class Screen(Scenario):
     def draws(self) -> bool:
         return False
 
-    def idle(self) -> dict[str, str]:
+    def unused(self) -> dict[str, str]:
         chosen = [policy.name for policy in self.policies] != ["bias"]
         return {"policies": "in a screen, which predicts nothing"} if chosen else {}
 
@@ -96,9 +97,8 @@ class Screen(Scenario):
                 f"{self.labels} labels {fake.sum():,} of these accounts as fake and "
                 f"{(~fake).sum():,} as genuine. Judging the screen takes some of each."
             )
-        ranks = accounts[list(dict.fromkeys(self.detectors))].rank()[fake].mean()
-        aucs = (ranks - (fake.sum() + 1) / 2) / (~fake).sum()
-        measures = {f"{method}_auc".replace("-", "_"): auc for method, auc in aucs.items()}
+        found = {m: auc_and_precision(accounts[m], fake.to_numpy()) for m in self.detectors}
+        measures = {f"{name}_auc".replace("-", "_"): own["auc"] for name, own in found.items()}
         return measures | {"precision": fake[grouped].mean(), "recall": grouped[fake].mean()}
 
     def _draw(

@@ -17,24 +17,27 @@ from scenarios.attacks.attack import Attack, LenientAttack
 from scenarios.attacks.placebo import placebo
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.settings import AUTO, Filler, Size
-from scenarios.framework.games import Game, contenders, play
 from scenarios.framework.lab import Lab
+from scenarios.framework.policies import is_control
 from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.framework.sources import FileName
 from scenarios.framework.twins import note_sampling
 from scenarios.measures.exposure import Fallback, Measuring, Survey
 from scenarios.scripts.attack import note_targets
-from scenarios.scripts.standings import Standings
+from scenarios.tournament.comparison import Comparison
+from scenarios.tournament.games import Game, contenders, play
+from scenarios.tournament.tables import record
 
 CLASSIC = ("trust", "calibrated", "robust", "user-knn", "item-knn", "mf")
-DISTINCT = (*CLASSIC, "vouched")  # Its point is its own lists, which the classic protocol replaces.
+DISTINCT = (*CLASSIC, "vouched")  # The classic protocol would replace the lists of `vouched`.
 USUAL_PROFILES = ("random", "average", "popular", "bandwagon", "love-hate", "bare", "placebo")
-AXES = ("profile", "file", "intent", "schedule", "filler")  # A shared `attack` cannot have these.
+# What a tournament varies, and so what the `attack` that its games share cannot set.
+AXES = ("profile", "file", "intent", "schedule", "filler")
 EVERYONE = 10**9
 MOST_GAMES = 100_000
 
 
-def _off_the_axes(attack: LenientAttack) -> LenientAttack:
+def _refuse_axes(attack: LenientAttack) -> LenientAttack:
     for axis in attack.model_fields_set.intersection(AXES):
         raise InputError(f"A tournament takes `{axis}` as its own setting, not in `attack`.")
     return attack
@@ -42,7 +45,7 @@ def _off_the_axes(attack: LenientAttack) -> LenientAttack:
 
 SharedAttack = Annotated[
     LenientAttack,
-    AfterValidator(_off_the_axes),
+    AfterValidator(_refuse_axes),
     PlainSerializer(lambda attack: attack.model_dump(mode="json", exclude=set(AXES))),
 ]
 
@@ -108,47 +111,48 @@ class Tournament(Scenario):
         for (kind, source), *values in product(sources, *axes.values()):
             chosen = {kind: source} | dict(zip(axes, values, strict=True))
             attack = Attack.of_those_that_apply(**(shared | chosen))
-            varying = [axis for axis in axes if len(axes[axis]) > 1 and axis not in attack.idle()]
+            varying = [axis for axis in axes if len(axes[axis]) > 1 and axis not in attack.unused()]
             label = " ".join([attack.kind, *(_in_words(axis, chosen[axis]) for axis in varying)])
             if attacks.setdefault(label, attack).file != attack.file:
                 raise InputError(f"Two files are called {attack.kind}: rename one.")
         return dict(sorted(attacks.items(), key=lambda pair: self.intent.index(pair[1].intent)))
 
-    def idle(self) -> dict[str, str]:
-        first, *others = (attack.idle() for attack in self.attacks().values())
-        idle = {name: why for name, why in first.items() if all(name in each for each in others)}
-        idle.pop("profile", None)
+    def unused(self) -> dict[str, str]:
+        first, *others = (attack.unused() for attack in self.attacks().values())
+        unused = {name: why for name, why in first.items() if all(name in each for each in others)}
+        unused.pop("profile", None)
         if self.protocol == "classic":
-            idle |= dict.fromkeys(("at", "checkpoints"), "under the classic protocol")
+            unused |= dict.fromkeys(("at", "checkpoints"), "under the classic protocol")
         if self.hit_sample == 0:
-            idle["top_n"] = "without lists"
+            unused["top_n"] = "without lists"
         if self.seeds == 1 or len(self.policies) == 1:
-            idle["against"] = "without several policies and seeds"
-        return idle
+            unused["against"] = "without several policies and seeds"
+        return unused
 
     def script(self, lab: Lab) -> str:
         policies, measuring = self._ranked(lab), self._measuring()
-        games, draws = zip(*self._games(lab, measuring), strict=True)
-        table = pd.DataFrame(draws)
+        games, rows = zip(*self._games(lab, measuring), strict=True)
+        table = pd.DataFrame(rows)
         logging.getLogger("trustsim").info(size := _size_of(table, len(lab.stream)))
         lab.note(size)
         exposure, accuracy = play(lab, policies, games)
         note_sampling(lab, exposure, measuring)
         against = self.against or policies[0].label
-        standings = Standings(
-            exposure, table, accuracy, against, measuring, lab.stream, self.protocol
+        controls = [name for policy in filter(is_control, policies) for name in contenders(policy)]
+        comparison = Comparison(
+            exposure, table, accuracy, controls, against, measuring, lab.stream, self.protocol
         )
-        standings.record(lab)
+        record(lab, comparison)
 
         policy = policies[0]
-        if (moved := standings.most_moved()) is not None:
+        if (moved := comparison.most_moved()) is not None:
             policy = next(policy for policy in policies if moved["policy"] in contenders(policy))
             game = next(game for game in games if game.label == moved["attack"])
             plan = Plan(game.attack, lab.stream, game.seed)
             attacked = lab.simulate(policy, partial(game.attack.carry_out, plan=plan))
             lab.keep(attacked, f"attacked by {game.label}")
         lab.keep(lab.simulate(policy), "clean")
-        return standings.finding(self.tolerance * lab.stream.scale.unit)
+        return comparison.finding(self.tolerance * lab.stream.scale.unit)
 
     def _ranked(self, lab: Lab) -> list[Policy]:
         if self.protocol == "stream":

@@ -6,7 +6,7 @@ import pandas as pd
 
 from engines.errors import InputError
 from engines.policy import Policy
-from scenarios.framework.members import EVERYONE
+from scenarios.framework.by_member import EVERYONE
 from scenarios.framework.policies import notes_on_repeating
 from scenarios.runs.notation import style_of, with_interval
 from scenarios.runs.result import Result, provenance

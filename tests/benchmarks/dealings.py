@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import trustsim
-from scenarios.measures.decisions import calibration, decision_measures, ranking
+from scenarios.measures.decisions import auc_and_precision, calibration, decision_measures
 
 POLICIES = [
     ("wary", {}),
@@ -36,8 +36,8 @@ def on_bitcoin():
             )
             row |= {f"{key} {stake}": measures[key] for key in ("payoff", "payoff_always")}
         row |= {key: measures[key] for key in ("auc", "average_precision", "calibration_error")}
-        row |= {f"late {key}": x for key, x in ranking(risk[half:], lost[half:]).items()}
-        row |= {f"clean {key}": x for key, x in ranking(risk[clean], lost[clean]).items()}
+        row |= {f"late {key}": x for key, x in auc_and_precision(risk[half:], lost[half:]).items()}
+        row |= {f"clean {key}": x for key, x in auc_and_precision(risk[clean], lost[clean]).items()}
         rows[f"{name} {settings or ''}"] = row
         if len(rows) == 1:
             print(calibration(risk, lost).round(3))

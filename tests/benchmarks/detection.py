@@ -8,8 +8,8 @@ import argparse
 import pandas as pd
 
 from scenarios.attacks.profiles import PROFILES
+from scenarios.detectors.detection import detection
 from scenarios.detectors.detector import DETECTORS
-from scenarios.detectors.verdicts import detection
 from trustsim import Attack, Detector, Simulation, read_ratings
 
 

@@ -13,7 +13,7 @@ import trustsim
 from engines.risk.forecast import Cases
 from engines.risk.wary import WaryForecaster
 from principals.stream import Source
-from scenarios.measures.decisions import ranking
+from scenarios.measures.decisions import auc_and_precision
 from tests.streams import generated, seeds, stream_of
 from trustsim import InputError, Simulation, Stream, check_invariants
 
@@ -182,7 +182,7 @@ def test_risks_on_bitcoin_otc():
 
     def ranked(policy, **settings):
         risks = Simulation(stream, policy, **settings).run().decisions(below=0)["risk"]
-        return tuple(ranking(risks.to_numpy(), stream.rating < 0).values())
+        return tuple(auc_and_precision(risks.to_numpy(), stream.rating < 0).values())
 
     assert ranked("beta-reputation", memory=1, calibrate=False) == approx((0.742, 0.378), abs=1e-3)
     auc, precision = ranked("wary")

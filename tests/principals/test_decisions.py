@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 import trustsim
 from principals.stream import Source
-from scenarios.measures.decisions import calibration, decision_measures, ranking
+from scenarios.measures.decisions import auc_and_precision, calibration, decision_measures
 from tests.streams import generated, seeds, stream_of
 from trustsim import POLICIES, EventRisk, InputError, Mixed, Policy, Scale, Simulation, Stream
 
@@ -141,7 +141,9 @@ def test_a_rating_of_exactly_below_is_no_loss(scale):
 
 def test_measures_by_hand():
     risk, lost = np.array([0.9, 0.6, 0.6, 0.1, 0.1]), np.array([1, 1, 0, 0, 0], bool)
-    assert ranking(risk, lost) == pytest.approx({"auc": 5.5 / 6, "average_precision": 5 / 6})
+    assert auc_and_precision(risk, lost) == pytest.approx(
+        {"auc": 5.5 / 6, "average_precision": 5 / 6}
+    )
     assert calibration(risk, lost).to_numpy().tolist() == [[2, 0.1, 0], [2, 0.6, 0.5], [1, 0.9, 1]]
     expected = {
         "losses_avoided": 1 / 2, "good_deals_refused": 0, "payoff": 1 / 5, "payoff_always": -1 / 5,

@@ -8,9 +8,9 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 
 import trustsim
-from scenarios.evaluation.ranking import examination
+from scenarios.evaluation.ranking import held_out_cases
 from scenarios.measures.expert_grid import expert_grid
-from scenarios.measures.ranking import Ranking, measured, ranking_over_time
+from scenarios.measures.ranking import Ranking, measures_of, ranking_over_time
 from tests.streams import SCALES, generated, seeds, stream_of
 from trustsim import POLICIES, InputError, Simulation, evaluate_ranking
 
@@ -20,7 +20,7 @@ PAPER = {"relevant": "rated", "rank": "prediction"}
 def test_eq_8_to_10_by_hand():
     ranking = Ranking(top=(2, 5))
     found = dict(
-        zip(ranking.measures, measured(np.array([1, 4, 7]), 3, 10, 10, ranking.top), strict=True)
+        zip(ranking.measures, measures_of(np.array([1, 4, 7]), 3, 10, 10, ranking.top), strict=True)
     )
     assert found == pytest.approx(
         {
@@ -83,8 +83,8 @@ def test_each_cell_of_the_grid_is_the_ordinary_policy(seed):
     stream = replace(stream, areas={"half": tuple(map(str, range(15, 33)))})
     sets, area = trustsim.split(stream), [None, "half"][seed % 2]
     ranking = Ranking(area=area, relevant="rated")
-    sim, trials, _ = examination(*sets, POLICIES["cosine"], ranking)
-    grid = expert_grid(sim, trials, ranking, [0, 0.6], [0, 2.4])
+    sim, cases, _ = held_out_cases(*sets, POLICIES["cosine"], ranking)
+    grid = expert_grid(sim, cases, ranking, [0, 0.6], [0, 2.4])
     assert len(grid) == 4
     for alpha, emphasis, *measures in grid.to_numpy():
         ordinary = evaluate_ranking(

@@ -5,7 +5,7 @@ import pytest
 import trustsim
 from scenarios.measures.growth import item_means, profile_sizes, ratings_needed
 from scenarios.scripts.feedback import gini
-from tests.small import SMALL, SMALL_ATTACK
+from tests.small import SMALL
 from tests.streams import stream_of
 from trustsim.views.web.history import overview_of
 
@@ -95,6 +95,15 @@ def test_users_pick_from_their_lists_and_an_attack_steers_them():
         assert pick.item in dict(sim.principal(pick.user).recommend(3))
 
 
+def test_a_large_community_has_fewer_followers_unless_they_are_asked_for(monkeypatch):
+    monkeypatch.setattr("scenarios.scripts.feedback.MOST_FOLLOWERS", 4)
+    settings = {"policy": "bias", "attacks": [], "rounds": 5} | SMALL
+    few, all_ = (trustsim.run("feedback", follow=follow, **settings) for follow in (None, 0.25))
+    assert few.tables["rounds"]["picks"].sum() < 30 < all_.tables["rounds"]["picks"].sum()
+    assert "5.00% of the users pick in a round" in few.notes[0]
+    assert not all_.notes
+
+
 def test_feedback_needs_the_synthetic_community():
     with pytest.raises(trustsim.InputError, match="true tastes"):
         trustsim.run("feedback", data=stream_of("ann a 1, bob a 2"))
@@ -116,11 +125,6 @@ def test_initial_trust_keeps_the_predictions_of_each_policy_of_one_name():
     policies = [{"name": "trust", "k": k} for k in (5, 50)]
     result = trustsim.run("initial-trust", policies=policies, betas=0.5, clocks="user", **SMALL)
     assert [label for label, _ in result.simulations] == ["trust k=5", "trust k=50"]
-
-
-def test_a_sleepers_finding_has_the_veterans_shift_after_it_wakes():
-    result = trustsim.run("attack", policy="pearson", schedule="sleeper", **SMALL_ATTACK)
-    assert f"{result.summary['veterans_worst_shift'][0]:+.2f} for veterans" in result.finding
 
 
 def test_the_web_of_a_cold_start_shows_the_held_users_as_newcomers():

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, zip_longest
 from math import log
 from typing import Protocol, cast
@@ -33,13 +32,10 @@ class Brief:
     def __init__(self, plan: Plan, listed: Ints) -> None:
         self.plan, self.known, self.listed = plan, plan.known, listed
         self.fillers = min(plan.fillers, int(plan.untargeted.sum()))
-
-    @cached_property
-    def recent(self) -> slice:
-        return slice(int((1 - LATELY) * len(self.known.item)), None)
+        self.recent = slice(int((1 - LATELY) * len(self.known.item)), None)
 
     def first(self, items: Ints, count: int) -> Ints:
-        """The first of the items that can be fillers, with the very first next to the targets."""
+        """The first so many of the items that can be fillers, reversed: the best is rated last."""
         items = items[items < len(self.known.items)]
         return items[self.plan.untargeted[items]][:count][::-1]
 
@@ -48,6 +44,8 @@ class Brief:
 
 
 class Recipe(Protocol):
+    """A way to fill any number of accounts."""
+
     def inject(self, sim: Simulation, brief: Brief, accounts: int) -> None:
         """Have this many accounts rate now."""
 
@@ -137,7 +135,7 @@ class Composed:
         fillers = CHOICES[self.choice](brief, self.count, accounts)
         items = np.concatenate([part for own in fillers for part in (own, targets)])
         users = np.repeat(np.arange(accounts), [len(own) + len(targets) for own in fillers])
-        means = np.append(known.means, known.mean)[np.minimum(items, len(known.items))]
+        means = known.means_of(items)
         lean, step = np.sign(means - known.mean), SLANT * known.scale.unit
         pushed = means + PUSHES[self.push](accounts)[users] * (plan.aim - means)
         ratings = np.where(
@@ -178,7 +176,7 @@ class FromLibrary:
 
 
 BARE = Composed()
-NOT_TRIED = ("bare", "placebo", "searched")  # `BARE` is the first, and the others are no attack.
+NOT_TRIED = ("bare", "placebo", "searched")  # `BARE` stands for the first.
 
 
 def library() -> list[Recipe]:

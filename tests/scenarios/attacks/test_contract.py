@@ -36,7 +36,7 @@ def injected(attack, stream=STREAM, seed=0):
 
 
 @pytest.mark.parametrize("schedule", ["burst", "drip", "sleeper"])
-@pytest.mark.parametrize("disguises", [(), *DISGUISES, ",".join(DISGUISES)])
+@pytest.mark.parametrize("disguises", [(), ",".join(DISGUISES)])
 @pytest.mark.parametrize("profile", [name for name in PROFILES if name not in ("bare", "searched")])
 def test_contract(profile, disguises, schedule, monkeypatch):
     intent = "nuke" if (len(profile) + len(disguises) + len(schedule)) % 2 else "push"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import trustsim
-from scenarios.detectors.verdicts import detection
+from scenarios.detectors.detection import detection
 from scenarios.framework.session import Session
 from tests.streams import generated
 from trustsim import POLICIES, Attack, Detector, InputError, Simulation, Stream, flagged_users

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trustsim
-from scenarios.measures.next_liked import interval, next_liked, sample_size
+from scenarios.measures.next_liked import next_liked, sample_size, wilson_interval
 from tests.streams import generated, stream_of
 from trustsim import POLICIES, Attack, Simulation
 
@@ -77,7 +77,7 @@ def test_wilsons_interval():
 
     for hits in (0, 3, 20):
         expected = binomtest(hits, 20).proportion_ci(method="wilson")
-        assert interval(hits / 20, 20) == pytest.approx(tuple(expected), abs=1e-4)
+        assert wilson_interval(hits / 20, 20) == pytest.approx(tuple(expected), abs=1e-4)
 
 
 def test_a_mixed_communitys_hits_are_split_by_member():

@@ -115,6 +115,12 @@ def test_the_placebo_is_no_attack():
     assert only.finding.startswith("No attack was measured")
 
 
+def test_a_control_is_not_named_under_any_label():
+    controls = [{"name": "random", "k": k} for k in (2, 5)]
+    only = trustsim.run("tournament", **(GAMES | {"profile": "average", "policy": controls}))
+    assert only.finding.startswith("No attack was measured")
+
+
 def test_a_mixed_communitys_users_get_what_their_own_policy_would():
     mixed = trustsim.Mixed("trust", users={"1": "bias"}, name="both")
     alone = trustsim.Mixed("robust", users={"1": "bias"}, name="other")

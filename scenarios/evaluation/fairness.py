@@ -12,7 +12,7 @@ LEAST_CHANCE = 1e-4  # ...unless the other is so small that it may have missed t
 
 
 def require_fair_test(train: Stream, test: Stream) -> None:
-    """The test's rows must be new, and its scale that of the training."""
+    """Refuse a test set that repeats training rows, or that is on another scale."""
     require_streams(train, test)
     if (shared := _shared_rows(train, test)) > MOST_COPIES * len(test):
         raise InputError(
@@ -29,7 +29,7 @@ def require_fair_test(train: Stream, test: Stream) -> None:
 
 
 def _shared_rows(train: Stream, test: Stream) -> int:
-    """Times tell a re-rating from a copy, where both sets have them or come from one stream."""
+    """How many test rows are also training rows. Timestamps count, if they can be compared."""
     user = train.user_ids.get_indexer(test.user_ids)[test.user].astype(np.int64)
     pairs = user << 32 | train.item_ids.get_indexer(test.item_ids)[test.item]
     timed = train.source is test.source or (train.source.timed and test.source.timed)

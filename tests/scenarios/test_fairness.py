@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenarios.evaluation.pairing import require_fair_test
+from scenarios.evaluation.fairness import require_fair_test
 from tests.streams import generated, stream_of
 from trustsim import InputError, Scale, Stream, evaluate, evaluate_ranking, split
 

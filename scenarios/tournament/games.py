@@ -13,8 +13,8 @@ from principals.prediction.crew import Threads
 from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.refitting import Refitting
+from scenarios.framework.by_member import members_of
 from scenarios.framework.lab import Accuracy, Lab
-from scenarios.framework.members import members_of
 from scenarios.measures.exposure import Observation, Survey, compared, observe
 
 
@@ -32,13 +32,13 @@ def play(
     lab: Lab, policies: Sequence[Policy], games: Sequence[Game]
 ) -> tuple[pd.DataFrame, dict[str, Accuracy]]:
     """The exposure in every game, and each policy's accuracy when nobody attacks."""
-    crew, bench = lab.crew or Threads(), copy(lab)
-    bench.crew = Threads(1)  # The jobs keep the crew busy.
-    lab.yardstick()
+    crew, one_thread = lab.crew or Threads(), copy(lab)
+    one_thread.crew = Threads(1)  # The jobs keep the crew busy.
+    lab.yardstick()  # Once, before the jobs share it.
     jobs = {key: job for policy in policies for key, job in _jobs(policy, games)}
     keys, done = list(jobs), {}
     progress.report("Playing attacks", 0, len(jobs))
-    for index, result in crew.work(_quietly, bench, list(jobs.values())):
+    for index, result in crew.work(_quietly, one_thread, list(jobs.values())):
         done[keys[index]] = result
         progress.report("Playing attacks", len(done), len(jobs))
 
@@ -62,6 +62,7 @@ def contenders(policy: Policy) -> dict[str, int | None]:
 
 
 def _jobs(policy: Policy, games: Sequence[Game]) -> Iterator[tuple[tuple[str, object], Any]]:
+    """One policy's jobs, by key: each seed's attacks, each clean twin, and its accuracy."""
     surveys: dict[Refitting, dict[object, Survey]] = {}
     by_seed: dict[int, list[Game]] = {}
     for game in games:

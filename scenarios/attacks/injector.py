@@ -1,4 +1,4 @@
-"""Fake ratings on their way into a simulation."""
+"""Putting an attack's ratings into a simulation."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from scenarios.attacks.plan import Plan
 MOST_WAITING = 500_000
 
 
-class Outbox:
+class Injector:
     """Gathers an attack's ratings in order, since one large append is far quicker than many."""
 
     def __init__(self, sim: Simulation, plan: Plan) -> None:
@@ -27,9 +27,9 @@ class Outbox:
         self._waiting.append((np.full(len(items), fake), items, ratings))
         self._count += len(items)
         if self._count > MOST_WAITING:
-            self.send()
+            self.flush()
 
-    def send(self) -> None:
+    def flush(self) -> None:
         """Make the waiting ratings happen now."""
         if self._count:
             fakes, items, ratings = map(np.concatenate, zip(*self._waiting, strict=True))

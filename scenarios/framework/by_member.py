@@ -21,7 +21,7 @@ class Split(NamedTuple):
 
 
 def members_of(sim: Simulation) -> Iterator[tuple[str, Flags]]:
-    """Each member policy's label, and which of the stream's users have it. None if unmixed."""
+    """Each policy in a mixed community, by label, with flags for the users who have it."""
     if len(members := sim.policy.members) > 1:
         membership = sim.community.membership[: len(sim.stream.user_ids)]
         for place, member in enumerate(members):

@@ -1,7 +1,7 @@
 """The order in which an attack's accounts act."""
 
 from collections.abc import Iterator
-from enum import Enum
+from enum import Enum, auto
 
 import numpy as np
 
@@ -12,15 +12,15 @@ from scenarios.attacks.schedules import IDS_EACH
 LOOKS = 13  # Times at which whitewashers see whether they are still heard.
 
 
-class Act(Enum):
-    FILL = "rates its fillers"
-    STRIKE = "rates the targets as the attack wants"
-    RELENT = "rates the targets as everyone else does"
-    LOOK = "only waits for the time"
+class Action(Enum):
+    RATE_FILLERS = auto()
+    RATE_TARGETS = auto()
+    RELENT = auto()  # Rate the targets as everyone else does.
+    WAIT = auto()  # Only let the time come, so that the timetable can look at the quarantines.
 
 
-def acts(plan: Plan, sim: Simulation) -> Iterator[tuple[int, int, Act]]:
-    """Each act with its time and its account. Ask for the next only when the last is done."""
+def timetable(plan: Plan, sim: Simulation) -> Iterator[tuple[int, int, Action]]:
+    """Each action with its time and its account. Ask for the next only when the last is done."""
     if plan.attack.schedule == "whitewasher":
         return _whitewashing(plan, sim)
     turns = sorted(
@@ -28,11 +28,11 @@ def acts(plan: Plan, sim: Simulation) -> Iterator[tuple[int, int, Act]]:
         for turn, times in enumerate(plan.times)
         for index, time in enumerate(times.tolist())
     )
-    kinds = [Act.FILL, *[Act.STRIKE, Act.RELENT] * len(plan.times)]
+    kinds = [Action.RATE_FILLERS, *[Action.RATE_TARGETS, Action.RELENT] * len(plan.times)]
     return ((time, index, kinds[turn]) for time, index, turn in turns)
 
 
-def _whitewashing(plan: Plan, sim: Simulation) -> Iterator[tuple[int, int, Act]]:
+def _whitewashing(plan: Plan, sim: Simulation) -> Iterator[tuple[int, int, Action]]:
     """Each owner takes its next id when that is due, or sooner if its last is in quarantine."""
     due, owners = plan.times[0], -(-len(plan.ids) // IDS_EACH)
     coming = list(range(owners))  # Each owner's next account.
@@ -43,11 +43,11 @@ def _whitewashing(plan: Plan, sim: Simulation) -> Iterator[tuple[int, int, Act]]
 
     looks = np.linspace(plan.start, plan.end, LOOKS).round().astype(np.int64)
     for time in np.union1d(looks, due).tolist():
-        yield time, 0, Act.LOOK
+        yield time, 0, Action.WAIT
         for owner, index in enumerate(coming):
             early = owners <= index < len(due) and banned(index - owners)
             while index < len(due) and (early or due[index] <= time):
-                yield time, index, Act.FILL
-                yield time, index, Act.STRIKE
+                yield time, index, Action.RATE_FILLERS
+                yield time, index, Action.RATE_TARGETS
                 coming[owner] = index = index + owners
                 early = False
