@@ -39,9 +39,10 @@ from scenarios.detectors.detector import Detector
 from scenarios.evaluation.ranking import evaluate_ranking
 from scenarios.evaluation.ratings import Score, evaluate
 from scenarios.evaluation.splits import folds, split
+from scenarios.framework.eigentrust import EigenTrust
 from scenarios.framework.lab import Lab
 from scenarios.framework.loading import load_scenario
-from scenarios.framework.priors import EigenTrust, MoleTrust, StatedTrust, shuffled
+from scenarios.framework.priors import MoleTrust, StatedTrust, shuffled
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.twins import run_twins
 from scenarios.market.behaviours import behaviour

@@ -19,9 +19,9 @@ from scenarios.attacks.attack import Attack
 from scenarios.attacks.plan import Plan
 from scenarios.data.datasets import dataset_named
 from scenarios.data.trust import TrustStatements, read_statements
+from scenarios.framework.eigentrust import EigenTrust
 from scenarios.framework.lab import Lab
 from scenarios.framework.priors import (
-    EigenTrust,
     MoleTrust,
     Propagation,
     StatedTrust,

@@ -98,12 +98,13 @@ def test_a_user_who_is_only_in_the_test_set_is_served_by_its_statements():
     assert score.predictions.tolist() == [5]
 
 
-def test_a_newcomer_starts_from_the_reputations_of_when_it_joined():
+@pytest.mark.parametrize("evidence", ["prior", "all"])
+def test_a_newcomer_starts_from_the_reputations_of_when_it_joined(evidence):
     stream = generated(2)
-    eigentrust = EigenTrust(refresh=50, top=3, pretrusted=[1, 2])
-    sim = Simulation(stream, interventions=[eigentrust]).run(until=70)
+    eigentrust = EigenTrust(refresh=5, top=3, pretrusted=[1, 2])
+    sim = Simulation(stream, interventions=[eigentrust], evidence=evidence).run(until=52)
     sim.append("new", "unheard of", 3)
-    web = Simulation(stream).run(until=50).web_of_trust(top=3)
+    web = Simulation(stream, evidence=evidence).run(until=50).web_of_trust(top=3)
     rank = nx.pagerank(web, personalization={"1": 1, "2": 1}, weight="trust", tol=1e-12)
     newcomer = sim.run().principal("new")
     expected = {user: value / max(rank.values()) / 2 for user, value in rank.items()}
