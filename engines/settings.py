@@ -22,6 +22,20 @@ class Settings(BaseModel):
             super().__init__(**values)
         except ValidationError as error:
             raise _explained(error, type(self)) from None
+        for name, value in values.items():
+            if _flag_became_number(value, getattr(self, name, None)):
+                raise InputError(f"{name} takes a number, not true or false.")
+
+
+def _flag_became_number(given: Any, read: Any) -> bool:
+    """Whether validation took true for 1, which as a share is 100%, or false for 0."""
+    if isinstance(given, bool):
+        return any(type(part) in (int, float) for part in listed(read))
+    if isinstance(given, Mapping) and isinstance(read, Mapping):
+        return any(_flag_became_number(given[key], read.get(key)) for key in given)
+    if isinstance(given, list | tuple) and isinstance(read, list | tuple):
+        return any(map(_flag_became_number, given, read))
+    return False
 
 
 def _percentage(value: Any) -> Any:

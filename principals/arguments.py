@@ -15,6 +15,7 @@ from engines.store.log import NEVER
 from engines.store.scale import Scale
 from principals.clock import Clock
 from principals.community import Community, Events
+from principals.ids import canonical
 from principals.stream import MOST_EVENTS, require_on_scale, seconds
 
 IDS = {str, int, np.str_, np.int64, np.int32}  # Types that need no closer look in a live feed.
@@ -23,6 +24,7 @@ SEQUENCES = (tuple, list, np.ndarray, np.record, pd.Series)
 
 
 def require_count(name: str, value: int) -> int:
+    """A whole number from 1 up, cut to the largest that kernels take."""
     if not isinstance(value, int | np.integer) or value < 1:
         raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
     return min(int(value), NEVER)
@@ -55,16 +57,16 @@ def events_of(
 ) -> Events:
     """Check some ratings, and number their ids. If any is refused, nothing has changed."""
     try:
-        ids = (np.array(given, dtype=object, ndmin=1) for given in (users, items))
+        named = (np.array(given, dtype=object, ndmin=1) for given in (users, items))
         user, item, rating, timestamp = paired(
-            *ids, np.array(ratings, float, ndmin=1), seconds(times)
+            *named, np.array(ratings, float, ndmin=1), np.array(seconds(times))
         )
     except (ValueError, TypeError) as error:
         raise InputError(f"Cannot append these ratings: {error}") from None
     if user.ndim > 1 or item.ndim > 1 or rating.ndim > 1 or timestamp.ndim > 1:
         raise InputError("Cannot append these ratings: give single values or flat sequences.")
-    if pd.isna(user).any() or pd.isna(item).any():
-        raise InputError("Every rating needs a user and an item.")
+    if any(pd.isna(ids).any() or not all(map(canonical, pd.unique(ids))) for ids in (user, item)):
+        raise InputError("Every rating needs a user and an item, neither of them blank.")
     require_on_scale(rating, community.log.scale)
     _require_room(community, len(rating))
     events = Events(community.users.enter(user), community.items.enter(item), rating, timestamp)
@@ -78,13 +80,9 @@ def event_of(community: Community, event: Sequence[Any], clock: Clock) -> Events
         raise InputError(f"An event is (user, item, rating, timestamp), not {event!r:.80}.")
     user, item, rating, time = event if len(event) == 4 else (*event, None)
     time = clock.timestamp if time is None else time
-    plain = type(user) in IDS and type(item) in IDS and type(rating) in NUMBERS
-    if not (
-        plain
-        and type(time) in NUMBERS
-        and math.isfinite(time)
-        and _holds(community.log.scale, rating)
-    ):
+    plain_ids = type(user) in IDS and type(item) in IDS and canonical(user) and canonical(item)
+    plain_numbers = type(rating) in NUMBERS and type(time) in NUMBERS and math.isfinite(time)
+    if not (plain_ids and plain_numbers and _holds(community.log.scale, rating)):
         columns: list[Any] = [[user], [item], [rating], [time]]
         return events_of(community, *columns)
     _require_room(community, 1)

@@ -38,7 +38,7 @@ class Clock:
         self._injected_at: list[int] = [-1]  # The time of each injection...
         self._injected: list[int] = [0]  # ...and how many events were injected up to its end.
         self._refresh_at = [ledger.period for ledger in community.ledgers]
-        self._wind_up(now=0)
+        self._new_environment(now=0)
 
     @property
     def busy(self) -> bool:
@@ -47,7 +47,7 @@ class Clock:
 
     @property
     def timestamp(self) -> float:
-        """That of the latest event or, before any, of the first that is to come."""
+        """The timestamp of the latest event or, before any, of the first that is to come."""
         log, coming = self.community.log, self._events.timestamp
         return float(log.timestamp[log.size - 1] if log.size else coming[:1].sum())
 
@@ -102,7 +102,7 @@ class Clock:
         clock.community, clock.in_process = community, False
         clock._injected_at, clock._injected = list(self._injected_at), list(self._injected)
         clock._refresh_at = list(self._refresh_at)
-        clock._wind_up(now=self.time)
+        clock._new_environment(now=self.time)
         return clock
 
     def position_at(self, time: int) -> int:
@@ -124,7 +124,7 @@ class Clock:
         start = len(self._events.user) - (self.end - self.time)
         return self._events.cut(slice(start, start + count))
 
-    def _wind_up(self, now: int) -> None:
+    def _new_environment(self, now: int) -> None:
         self.env = simpy.Environment(now)
         self._processes: list[simpy.Process] = []
         for member, time in enumerate(self._refresh_at):

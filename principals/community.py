@@ -9,7 +9,6 @@ import numpy as np
 from engines.compute.arrays import Floats, Ints, grown
 from engines.context import Prior
 from engines.errors import InputError
-from engines.ledgers.ledger import Ledger
 from engines.mixed import Mixed
 from engines.policy import Policy
 from engines.store.log import Log
@@ -60,11 +59,6 @@ class Community:
         self._membership: Ints = np.zeros(0, np.int16)
         self.enrol()
         self._update_ledgers()
-
-    @property
-    def ledger(self) -> Ledger:
-        """The ledger of the policy, or of a mixture's default."""
-        return self.ledgers[0]
 
     @property
     def membership(self) -> Ints:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from engines.compute.arrays import Ints
 from engines.errors import InputError
+from principals.ids import canonical
 
 
 class Directory:
@@ -42,10 +42,7 @@ class Directory:
 
     def enter_one(self, name: object) -> int:
         """The id's number, which is the next one if it is new."""
-        if not (text := self._spelt(name)) and text not in self._numbers:
-            raise InputError(
-                f"Every rating needs a user and an item, and this {self.kind} is blank."
-            )
+        text = self._spelt(name)
         if (number := self._numbers.setdefault(text, len(self.ids))) == len(self.ids):
             self.ids.append(text)
         return number
@@ -60,13 +57,6 @@ class Directory:
         found = [known[name] if name in known else self.enter_one(name) for name in distinct]
         numbers: Ints = np.array(found, np.int32)[places]
         return numbers
-
-    def _spelt(self, name: object) -> str:
-        """As the reader would: 34, 34.0 and " 34" are all "34"."""
-        if (text := str(name)) in self._numbers:
-            return text
-        whole = isinstance(name, float | np.floating) and float(name).is_integer()
-        return text.removesuffix(".0") if whole else normalize("NFC", text.strip())
 
     def named(self, numbers: Ints) -> list[str]:
         return [self.ids[number] for number in numbers.tolist()]
@@ -89,7 +79,9 @@ class Directory:
         if len(self._ranks) < len(self.ids):
             numerical = all(name.removeprefix("-").isdecimal() for name in self.ids)
             keys = [(int(name) if numerical else 0, name) for name in self.ids]
-            self._ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).astype(
-                np.int32
-            )
+            order = sorted(range(len(keys)), key=keys.__getitem__)
+            self._ranks = np.argsort(order).astype(np.int32)
         return self._ranks
+
+    def _spelt(self, name: object) -> str:
+        return text if (text := str(name)) in self._numbers else canonical(name)

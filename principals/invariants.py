@@ -1,6 +1,5 @@
 """The promises that every policy keeps, as checks that anyone can run on an engine or a model."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -63,11 +62,13 @@ class Trial:
     """A generated stream, a position in it, and the ways to look at a policy's run on it."""
 
     def __init__(self, policy: Policy, seed: int) -> None:
-        self.policy, self.rng = policy, random_stream(seed, "invariants")
+        self.policy, self.seed, self.rng = policy, seed, random_stream(seed, "invariants")
         self.stream = self.generated(SCALES[seed % len(SCALES)])
         self.at = int(self.rng.integers(EVENTS // 4, EVENTS - 1))
         self.events = self.stream.to_frame()
-        self.start: Callable[[Stream], Simulation] = partial(Simulation, policy=policy, seed=seed)
+
+    def start(self, stream: Stream, policy: Policy | None = None) -> Simulation:
+        return Simulation(stream, policy or self.policy, seed=self.seed)
 
     def generated(self, scale: Scale, users: int = USERS) -> Stream:
         draw = partial(self.rng.integers, size=EVENTS)
@@ -194,10 +195,10 @@ def neighbours_policies_do_not_matter(trial: Trial) -> bool:
     policy, users = trial.policy, trial.events["user"]
     if not isinstance(policy, Mixed):
         policy = Mixed("bias", users=dict.fromkeys(users[: trial.at : 8], policy))
-    mixed = trial.start(trial.stream, policy=policy).run()  # type: ignore[call-arg]
+    mixed = trial.start(trial.stream, policy).run()
     for member in policy.members:
         own = [user for user in users.unique() if mixed.principal(user).policy is member]
-        alone, theirs = trial.start(trial.stream, policy=member).run(), users.isin(own)  # type: ignore[call-arg]
+        alone, theirs = trial.start(trial.stream, member).run(), users.isin(own)
         if not _equal(_predictions(mixed)[theirs], _predictions(alone)[theirs]):
             return False
         if not mixed.lists(own, trial.at).equals(alone.lists(own, trial.at)):

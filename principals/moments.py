@@ -27,7 +27,7 @@ def events_before(time: Time, stream: Stream, end: float | None = None, clamp: b
         if not 0 <= time <= end:
             raise InputError(
                 f"The stream has {end:,} events, so there is no position {time:,}. "
-                "Give a time of day as a date, such as 1998-01-31T12:00."
+                "Give a timestamp as a date, such as 1998-01-31T12:00."
             )
         return int(time)
     if not len(stream):

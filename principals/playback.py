@@ -33,7 +33,9 @@ class Playback:
         self._position = 0
         self._by_hand: list[range] = []  # The positions of what was appended outside processes.
         self._can_rebuild = True
-        self._begin(Events(stream.user, stream.item, stream.rating, stream.timestamp), None, size=0)
+        self._start_over(
+            Events(stream.user, stream.item, stream.rating, stream.timestamp), None, size=0
+        )
 
     @property
     def position(self) -> int:
@@ -125,6 +127,7 @@ class Playback:
         """A copy with a log and a clock of its own, in which no process goes on."""
         fork, community = object.__new__(type(self)), self.community
         vars(fork).update(vars(self))
+        # `deepcopy` shares what `made` maps to itself, and `copied` is quicker on records.
         made: dict[int, Any] = {id(part): part for part in (community.policy, community.titles)}
         kept = (part for ledger in community.ledgers for part in vars(ledger).values())
         for part in (community.log.histories.entry, *kept):
@@ -137,41 +140,45 @@ class Playback:
         fork._can_rebuild = self._can_rebuild and not self.clock.in_process
         return fork
 
-    def _begin(self, events: Events, earlier: Community | None, **limit: int) -> None:
+    def _start_over(self, events: Events, earlier: Community | None, **limit: int) -> None:
         """Start the run from nothing, and go on to a size or a time."""
         self.community: Community = Community(self.stream, self.policy, self.seed, earlier)
         self.clock: Clock = Clock(events, self.community)
         self._by_hand = []
-        self._begun()
+        self._reset_predictions()
         for intervention in self.interventions:
             if not isinstance(process := intervention(self), Generator):
                 raise InputError("An intervention must wait for its time: yield sim.at(time).")
             self.clock.start(process)
         self.clock.advance(**limit)
 
-    def _begun(self) -> None:
+    def _reset_predictions(self) -> None:
         """Drop whatever was worked out for an earlier community."""
 
     def _advance(self, added: Intervention | None = None, /, **limit: int) -> None:
-        """Feed the log, from the start if a process is added. The cursor stays."""
+        """Feed the log up to a `size` or `time`, from the start if a process is added.
+
+        The cursor stays. If anything fails, the run is put back as it was.
+        """
         if self.clock.in_process:
             raise InputError("A process cannot move the simulation: it waits with sim.at(time).")
         kept = None
         try:
             if added:
-                kept = self._script(), self.clock.genuine_events()
+                kept = self._all_interventions(), self.clock.genuine_events()
                 self.interventions = [*kept[0], added]
-                self._begin(kept[1], self.community, **limit)
+                self._start_over(kept[1], self.community, **limit)
             else:
                 self.clock.advance(**limit)
         except BaseException:
             # A process died or an append was cut short. Going on would give wrong results.
             if self._can_rebuild:
-                self.interventions, events = kept or (self._script(), self.clock.genuine_events())
-                self._begin(events, self.community, size=self._position)
+                kept = kept or (self._all_interventions(), self.clock.genuine_events())
+                self.interventions, events = kept
+                self._start_over(events, self.community, size=self._position)
             raise
 
-    def _script(self) -> list[Intervention]:
+    def _all_interventions(self) -> list[Intervention]:
         """The processes that would repeat this run, with what was appended by hand."""
         labels, appends = self.community.labels, []
         for positions in self._by_hand:
@@ -196,6 +203,7 @@ class Playback:
         return rating, timestamp.astype(np.int64 if whole else np.float64)
 
     def _with_ids(self, events: Events) -> tuple[Any, ...]:
+        """The events as `append` takes them."""
         community = self.community
         return community.users.named(events.user), community.items.named(events.item), *events[2:]
 

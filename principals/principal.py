@@ -83,20 +83,18 @@ class Principal:
 
     def trust_history(self, user: object) -> pd.DataFrame:
         """`position`, `timestamp` and its `trust` in a user, after each event of either and now."""
-        if not self.policy.has_web:
-            raise self._predictor.no_web()
+        self._require_web()
         pair = (self.number, self.community.users.number(user))
         return trust_history(self.community, self._predictor.member, *pair, self.sim.position)
 
     def trusted(self, n: int = 10) -> dict[str, float]:
         """The n most trusted users, the most trusted first."""
-        if not self.policy.has_web:
-            raise self._predictor.no_web()
+        self._require_web()
         edges = self.sim.edges(require_count("n", n), self.sim.position, np.array([self.number]))
         return {self.community.users.ids[edge["trustee"]]: float(edge["trust"]) for edge in edges}
 
     def transposition(self, user: object) -> Floats | None:
-        """What is added to the user's ratings in each fifth of the scale, if the policy does."""
+        """What it adds to the user's ratings in each fifth of the scale. None if it never adds."""
         other = self.community.users.number(user)
         return self.risk_engine.transposition(other) if self.policy.has_web else None
 
@@ -150,9 +148,12 @@ class Principal:
     def _predictor(self) -> Predictor:
         return self.sim.predictor.of(self.number)
 
-    def _engines(self) -> Engines:
+    def _require_web(self) -> None:
         if not self.policy.has_web:
             raise self._predictor.no_web()
+
+    def _engines(self) -> Engines:
+        self._require_web()
         engines = Engines(self.community, self._predictor.member, self.number)
         engines.catch_up(self.sim.position)
         return engines

@@ -15,10 +15,12 @@ _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def reporting_to(listener: Listener | None) -> AbstractContextManager[None]:
+    """Have `listener(task, done, whole)` hear the progress of the work inside. None mutes it."""
     return _setting(_listener, listener)
 
 
 def stopping_on(abandoned: Event) -> AbstractContextManager[None]:
+    """Have the work inside stop at its next report, once the event is set."""
     return _setting(_abandoned, abandoned)
 
 

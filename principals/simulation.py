@@ -23,7 +23,8 @@ from principals.prediction.crew import Crew, Threads
 from principals.prediction.mixture import predictor_for
 from principals.prediction.seam import ANSWER, Inquiry, Questions, Replies, Requests
 from principals.principal import Principal
-from principals.queries.decisions import Decider, Terms
+from principals.queries.decider import Decider
+from principals.queries.decisions import Terms
 from principals.queries.step import Step
 from principals.stream import Stream, require_streams
 from principals.web import signed_edges, web_of_trust
@@ -79,7 +80,7 @@ class Simulation(Playback):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """SimPy processes cannot be copied, so a copy is run afresh to the same position."""
-        return _rerun, self._recipe()
+        return _rerun, self._rerun_arguments()
 
     def step(self) -> Step:
         """Consume one event, and say what was predicted and what was learnt."""
@@ -117,14 +118,12 @@ class Simulation(Playback):
         an intervention has yet to finish, the fork is run afresh with the same interventions.
         """
         if self.clock.busy and not self.clock.in_process:
-            return cast(Self, _rerun(*self._recipe(), self.crew))
+            return cast(Self, _rerun(*self._rerun_arguments(), self.crew))
         fork = self._fork()
         fork.predictor = self.predictor.fork(fork.community, self.position)
         fork.decider = Decider(fork)
-        fork._answers, fork._principals = (
-            copied(self._answers[: self._answered]),
-            WeakValueDictionary(),
-        )
+        fork._answers = copied(self._answers[: self._answered])
+        fork._principals = WeakValueDictionary()
         return fork
 
     def principal(self, user: object) -> Principal:
@@ -229,15 +228,14 @@ class Simulation(Playback):
         seniority = log.seniority[web["trustee"]]
         return web[np.lexsort((seniority, -web["trust"], web["truster"], web["position"]))]
 
-    def _begun(self) -> None:
+    def _reset_predictions(self) -> None:
         self.predictor = predictor_for(self.community, self.crew)
         self.decider = Decider(self)
         self._answers, self._answered = np.empty(len(self.stream), ANSWER), 0
 
-    def _recipe(self) -> tuple[Stream, Policy, dict[str, Any], tuple[Any, ...], int]:
-        """What `_rerun` needs to repeat this run."""
+    def _rerun_arguments(self) -> tuple[Stream, Policy, dict[str, Any], tuple[Any, ...], int]:
         fed = self.clock.genuine_events().cut(slice(len(self.stream), None))
-        setup = {"interventions": self._script(), "seed": self.seed}
+        setup = {"interventions": self._all_interventions(), "seed": self.seed}
         return self.stream, self.policy, setup, self._with_ids(fed), self.position
 
     def _take(self, events: Events) -> int:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from engines.compute.arrays import Flags, Floats, Ints
 from engines.errors import InputError
 from engines.store.scale import Scale
+from principals.ids import canonical
 
 MOST_EVENTS = 100_000_000
 
@@ -73,7 +74,14 @@ class Stream:
         scale: Scale | Sequence[float] | None = None,
         source: Source | None = None,
     ) -> Self:
-        """A stream of these events, ordered by time. Ties keep their order."""
+        """A stream of these events, ordered by time. Ties keep their order.
+
+        Args:
+            users, items, ratings: One of each for every event.
+            timestamps: Seconds since 1970, or dates. Without them the events stay in order.
+            scale: (low, high, step). By default, the narrowest that holds the ratings.
+            source: Where they came from.
+        """
         rating = np.asarray(ratings, dtype=np.float64)
         if not 0 < len(rating) <= MOST_EVENTS:
             raise InputError(f"A stream holds 1 to {MOST_EVENTS:,} ratings, not {len(rating):,}.")
@@ -84,7 +92,8 @@ class Stream:
         source = source or Source()
         if timestamps is None:
             timestamps, source = np.arange(len(rating)), replace(source, timed=False)
-        timestamp = np.asarray(timestamps)
+        if (timestamp := np.asarray(timestamps)).dtype.kind not in "iu":
+            timestamp = seconds(timestamp)
         (user, user_ids), (item, item_ids) = _number(users), _number(items)
         if not len(user) == len(item) == len(rating) == len(timestamp):
             raise InputError("Users, items, ratings and timestamps must be equally many.")
@@ -163,16 +172,16 @@ def require_on_scale(ratings: Floats, scale: Scale) -> None:
 
 def seconds(times: ArrayLike) -> Floats:
     """Timestamps as seconds since 1970, from such numbers or from dates. UTC is assumed."""
-    given = np.array(times, ndmin=1)
+    given = np.atleast_1d(times)
     try:
-        values = given.astype(np.float64) if given.dtype.kind != "M" else None
+        values = given.astype(np.float64, copy=False) if given.dtype.kind != "M" else None
     except (TypeError, ValueError):
         values = None
     if values is None:
-        dates = pd.to_datetime(given, utc=True, format="ISO8601")
+        dates = pd.to_datetime(given, utc=True, format="ISO8601", errors="coerce")
         values = np.asarray((dates - pd.Timestamp(0, tz="UTC")).total_seconds())
     if not np.isfinite(values).all():
-        raise InputError("Every timestamp must be a finite number or a date.")
+        raise InputError("Every timestamp must be a finite number, or a date such as 1998-01-31.")
     return values
 
 
@@ -188,5 +197,7 @@ def _number(ids: ArrayLike) -> tuple[Ints, pd.Index]:
     codes, distinct = pd.factorize(pd.Series(ids, copy=False))
     if (codes < 0).any():
         raise InputError("Every rating needs a user and an item.")
-    merged, text = pd.factorize(pd.Index(distinct).astype("str"))
+    if distinct.dtype.kind == "f":
+        distinct = distinct.map(canonical)
+    merged, text = pd.factorize(distinct.astype("str"))
     return merged.astype(np.int32)[codes], text

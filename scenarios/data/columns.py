@@ -33,25 +33,25 @@ TIME = (
 )
 
 
-def plain(name: object) -> str:
+def bare(name: object) -> str:
     """A column's name without case, spacing, a type (`user_id:token`) or a unit in brackets."""
     return re.sub(r":(token|float)\w*$|\s\(.*\)$|[\W_]", "", str(name).strip().casefold())
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The roles that one kind of table has."""
+class Schema:
+    """The roles that the columns of one kind of table have, and how to tell which has which."""
 
     names: Mapping[str, tuple[str, ...]]  # Each role's usual names.
     required: tuple[str, ...]
     headless: Mapping[int, tuple[str, ...]]  # The roles by number of columns, with no header.
-    remedy: str = ""
+    remedy: str = ""  # Ends a message about a missing column.
     chosen: Mapping[str, str | int | None] = field(default_factory=dict)  # With `columns=`.
     matrix: bool | None = False  # Whether it is users by items. None lets the table tell.
     spares: bool = False  # Whether to read the columns that have no role too.
 
     def given(self, columns: Columns | None) -> Self:
-        """This layout as the user's `columns=` amends it."""
+        """This schema as the user's `columns=` amends it."""
         if columns is None:
             return self
         if isinstance(columns, str):
@@ -69,27 +69,27 @@ class Layout:
             }
         if not all(isinstance(at, str | Integral | None) for at in columns.values()):
             raise InputError(f"columns= maps each role to a name or a position, unlike {columns}.")
-        if strange := [name for name in columns if plain(name) not in self.roles]:
+        if strange := [name for name in columns if bare(name) not in self.roles]:
             raise unknown("role in columns=", str(strange[0]), self.names)
-        chosen = {self.roles[plain(role)]: None if at == "" else at for role, at in columns.items()}
+        chosen = {self.roles[bare(role)]: None if at == "" else at for role, at in columns.items()}
         return replace(self, chosen=chosen, matrix=False)
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        """The role of each plain name. The user's names win."""
+        """The role of each bare name. The user's names win."""
         usual = {name: role for role in self.names for name in " ".join(self.names[role]).split()}
-        return usual | {plain(at): role for role, at in self.chosen.items() if isinstance(at, str)}
+        return usual | {bare(at): role for role, at in self.chosen.items() if isinstance(at, str)}
 
     def recognised(self, cells: Sequence[str]) -> set[str]:
         """The roles that these cells would name, were they a header."""
-        return {self.roles[name] for name in map(plain, cells) if name in self.roles}
+        return {self.roles[name] for name in map(bare, cells) if name in self.roles}
 
     def match(self, header: list[str] | None, first: list[str], source: str) -> dict[str, int]:
         """Each role's position in a table with this header or first row."""
         cells, found = header or first, {}
         for role, at in self.chosen.items():
             found[role] = (
-                self._find([plain(at)], role, header or [], source) if isinstance(at, str) else at
+                self._find([bare(at)], role, header or [], source) if isinstance(at, str) else at
             )
         if header:
             whole = self.recognised(header) | found.keys() >= {*self.required}
@@ -113,7 +113,7 @@ class Layout:
     def _find(self, tiers: Sequence[str], role: str, header: list[str], source: str) -> int | None:
         """The position of the best name. Two as good are an error, if there is a source to name."""
         for tier in tiers:
-            found = [at for at, name in enumerate(header) if plain(name) in tier.split()]
+            found = [at for at, name in enumerate(header) if bare(name) in tier.split()]
             if len(found) > 1 and source:
                 rivals = " and ".join(repr(header[at]) for at in found)
                 raise InputError(f"In {source}, {rivals} could each be the {role}.{self.remedy}")

@@ -32,6 +32,7 @@ class Dataset:
     columns: str | None = None
     scale: tuple[float, float, float] | None = None
     peers: bool = False
+    fake_label: int = 1  # Of the two in its label file.
 
 
 SYNTHETIC = Dataset("synthetic", "A generated community that resembles MovieLens 100K", "")
@@ -62,7 +63,7 @@ PUBLIC = (
             "jester_ratings.csv"),
     Dataset("bitcoin-otc", "35,592 ratings of traders by traders, from -10 to 10, and fraud labels",
             "Bitcoin OTC, by Kumar and others (2016 and 2018), from SNAP", "ratings.csv",
-            labels="labels.csv", scale=(-10, 10, 1), peers=True),
+            labels="labels.csv", scale=(-10, 10, 1), peers=True, fake_label=-1),
 )  # fmt: skip
 DATASETS = {dataset.name: dataset for dataset in (SYNTHETIC, *PUBLIC)}
 

@@ -1,4 +1,4 @@
-"""Tables in separated text. Arrow parses them; here is where the table starts."""
+"""Tables in separated text: finding their form, and having Arrow parse them."""
 
 import csv
 import re
@@ -11,26 +11,27 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from engines.errors import InputError
-from scenarios.data.columns import Layout
+from scenarios.data.columns import Schema
 from scenarios.data.matrix import is_matrix
-from scenarios.data.table import MISSING, NUMBER, Place, Sheet, as_text, matching
+from scenarios.data.table import MISSING, NUMBER, Place, RawTable, as_text, matching
 
 # Where several fit, the first wins: commas and spaces also occur inside fields.
-SEPARATORS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "'|'"}
-SEPARATORS[" "] = "spaces"
+SEPARATORS = ("::", "\t", ";", ",", "|", " ")
+IN_WORDS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 HEAD_ROWS, MOST_COLUMNS, BLOCK = 50, 20_000, 1 << 24
 BLANK = r'^[\s\pZ"]*$'
 Rows = dict[int, list[str]]  # The cells of the first lines that are not blank, by line number.
 
 
-def read_delimited(content: bytes, name: str, layout: Layout) -> Sheet:
-    separator, head = _separated(content, layout)
+def read_delimited(content: bytes, name: str, schema: Schema) -> RawTable:
+    """Find the separator, any titles and the header. The rows are parsed when they are read."""
+    separator, head = _separated(content, schema)
     if not head:
         raise InputError(f"{name} is empty.")
     if re.match(rb"\d+:\n\d+,", content):
         raise InputError(f"{name} has blocks of one item each: write the item on every row.")
     lines, rows = list(head), list(head.values())
-    top, headed = _top(rows, layout)
+    top, headed = _top(rows, schema)
     width = max(at + 1 for row in rows[top:] for at, cell in enumerate(row) if cell)
     if width > MOST_COLUMNS:
         raise InputError(f"{name} has more than {MOST_COLUMNS:,} columns.")
@@ -43,10 +44,11 @@ def read_delimited(content: bytes, name: str, layout: Layout) -> Sheet:
     if fields < min(width, len(rows[top])) or any(rows[top + headed][len(rows[top]) :]):
         fields = len(rows[top])  # So that the first row is the one reported.
     header = f"a header on line {lines[top]}" if headed else "no header"
-    notes = [f"Read as text separated by {SEPARATORS[separator]}, with {header}."]
+    by = IN_WORDS.get(separator, repr(separator))
+    notes = [f"Read as text separated by {by}, with {header}."]
     notes += [f"Skipped line {lines[n]}, above the table: {rows[n][0][:60]!r}." for n in range(top)]
     body, delimiter = _tidied(content.split(b"\n", first - 1)[-1], separator)
-    return Sheet(
+    return RawTable(
         rows[top][:width] if headed else None,
         [row[:width] for row in rows[top + headed :]],
         lambda wanted: _parse(body, name, delimiter, first, fields, wanted),
@@ -54,16 +56,16 @@ def read_delimited(content: bytes, name: str, layout: Layout) -> Sheet:
     )
 
 
-def dialect_of(line: str, layout: Layout) -> tuple[str, bool]:
+def dialect_of(line: str, schema: Schema) -> tuple[str, bool]:
     """The separator of a lone line, and whether it is a header."""
-    separator, head = _separated(f"{line}\n".encode(), layout)
-    return separator, bool(_names(head.get(1, []), layout))
+    separator, head = _separated(f"{line}\n".encode(), schema)
+    return separator, bool(_names(head.get(1, []), schema))
 
 
-def _separated(content: bytes, layout: Layout) -> tuple[str, Rows]:
-    """The separator that fits best, and the first rows. There are none if any leaves none."""
+def _separated(content: bytes, schema: Schema) -> tuple[str, Rows]:
+    """The separator that fits best, and the first rows: none, if one finds them blank."""
     heads = [(separator, _head(content, separator)) for separator in SEPARATORS]
-    return max(heads, key=lambda head: (not head[1], _fit(head[1], layout)))
+    return max(heads, key=lambda head: (not head[1], _fit(head[1], schema)))
 
 
 def _tidied(content: bytes, separator: str) -> tuple[bytes, str]:
@@ -97,33 +99,33 @@ def _usual_width(rows: Rows) -> tuple[int, int]:
     return (Counter(map(len, reversed(rows.values()))).most_common(1) or [(0, 0)])[0]
 
 
-def _fit(rows: Rows, layout: Layout) -> tuple[bool, bool, bool]:
+def _fit(rows: Rows, schema: Schema) -> tuple[bool, bool, bool]:
     """How well a separator explains the first rows."""
     width, count = _usual_width(rows)
     steady = 2 * count >= len(rows)
-    headed = any(0 <= width - len(row) <= 1 and _names(row, layout) for row in rows.values())
-    return headed, steady and width >= len(layout.required), steady and width > 1
+    headed = any(0 <= width - len(row) <= 1 and _names(row, schema) for row in rows.values())
+    return headed, steady and width >= len(schema.required), steady and width > 1
 
 
-def _top(rows: list[list[str]], layout: Layout) -> tuple[int, bool]:
+def _top(rows: list[list[str]], schema: Schema) -> tuple[int, bool]:
     """The table's first row, below any titles, and whether it is a header."""
-    if names := max(scores := [_names(row, layout) for row in rows]):
+    if names := max(scores := [_names(row, schema) for row in rows]):
         return scores.index(names), True
     top = next((at for at, row in enumerate(rows) if not _is_title(row)), 0)
     words, below = set(rows[top]) - {""}, rows[top + 1 :]
     unfamiliar = (  # All words, which never recur, above rows with numbers.
-        len(words) >= max(2, len(layout.required))
+        len(words) >= max(2, len(schema.required))
         and all(re.search(r"[^\W\d]", w) and not re.match(MISSING, w) for w in words)
         and not _has_number(rows[top])
         and all(_has_number(row) and words.isdisjoint(row) for row in below or [[]])
     )
-    return top, unfamiliar or is_matrix(rows[top], below, layout)
+    return top, unfamiliar or is_matrix(rows[top], below, schema)
 
 
-def _names(row: list[str], layout: Layout) -> int:
+def _names(row: list[str], schema: Schema) -> int:
     """How many roles a row names, if it is a header."""
-    roles = layout.recognised([cell for cell in row if not cell.isdecimal()])
-    is_header = len(roles) > 1 and (roles >= {*layout.required} or not _has_number(row))
+    roles = schema.recognised([cell for cell in row if not cell.isdecimal()])
+    is_header = len(roles) > 1 and (roles >= {*schema.required} or not _has_number(row))
     return len(roles) if is_header else 0
 
 
@@ -140,8 +142,11 @@ def _is_title(row: list[str]) -> bool:
 def _parse(
     body: bytes, name: str, d: str, first: int, width: int, wanted: list[int]
 ) -> tuple[list[pa.ChunkedArray], Place]:
-    """Read a body with the delimiter `d` that starts on line `first`. Free text has stray quotes,
-    so quotes join fields and lines only if some line is not a whole row by itself."""
+    """The wanted columns of a body that has the delimiter `d` and starts on line `first`.
+
+    Free text has stray quotes, so quotes join fields and lines only if some line is not a whole
+    row by itself.
+    """
     columns, skipped, odd = _records(body, d, width, quote=False)
     quoted = False
     if odd and b'"' in body:

@@ -19,39 +19,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engines.errors import InputError
-from scenarios.data.columns import Layout
+from scenarios.data.columns import Schema
 from scenarios.data.delimited import BLOCK, HEAD_ROWS, read_delimited
+from scenarios.data.formulas import unescaped
 from scenarios.data.matrix import is_matrix, read_matrix
-from scenarios.data.table import Place, Sheet, Table, require_within_limit, select
+from scenarios.data.table import Place, RawTable, Table, require_within_limit, select
 
 File = Path | zipfile.Path
 TableSource: TypeAlias = str | os.PathLike[str] | zipfile.Path | pd.DataFrame
 
 PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7z": lzma}
-ATTACKED, GUARDED = ["user", "item", "rating", "timestamp", "fake"], r"^'('*\s*[=+@-])"
+ATTACKED = ["user", "item", "rating", "timestamp", "fake"]  # The header of a run's own file.
 UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
-def read_table(source: TableSource, layout: Layout, encoding: str = "utf-8") -> Table:
-    """Read the columns that play the layout's roles."""
+def read_table(source: TableSource, schema: Schema, encoding: str = "utf-8") -> Table:
+    """Read the columns that play the schema's roles."""
     if isinstance(source, str | os.PathLike):
         source = expanded(source)
     if not isinstance(source, File | pd.DataFrame):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
     name = str(source) if isinstance(source, File) else "DataFrame"
     try:
-        sheet = _file(source, layout, encoding) if isinstance(source, File) else _frame(source)
-        if is_matrix(sheet.header or [], sheet.head, layout):
-            return read_matrix(sheet, name, layout)
-        positions = layout.match(sheet.header, sheet.head[0], name)
-        numbered = [f"column {at + 1}" for at in range(len(sheet.head[0]))]
-        labels = [*map(repr, sheet.header)] if sheet.header else numbered
-        spare = {label: at for at, label in enumerate(labels) if at not in positions.values()}
-        note = "Took " + ", ".join(f"{role} from {labels[at]}" for role, at in positions.items())
-        note += f"; left out {', '.join([*spare][:12])}." if spare else "."
-        header = {role: sheet.header[at] for role, at in positions.items() if sheet.header}
-        positions |= spare if layout.spares else {}
-        columns, place = sheet.read(list(positions.values()))
+        raw = _file(source, schema, encoding) if isinstance(source, File) else _frame(source)
+        matrix = is_matrix(raw.header or [], raw.head, schema)
+        return read_matrix(raw, name, schema) if matrix else _by_role(raw, name, schema)
     except UnicodeError:
         raise InputError(
             f"{name} is not {encoding} text. Save it as UTF-8, or give its encoding=, "
@@ -59,11 +51,6 @@ def read_table(source: TableSource, layout: Layout, encoding: str = "utf-8") -> 
         ) from None
     except UNREADABLE as error:
         raise InputError(f"Cannot read {name}: {error}") from None
-    by_role = dict(zip(positions, columns, strict=True))
-    if sheet.header == ATTACKED:  # A run's own file, which guards ids from spreadsheets.
-        for role in [role for role in by_role if by_role[role].type == "string"]:
-            by_role[role] = pc.replace_substring_regex(by_role[role], GUARDED, r"\1")
-    return Table(name, by_role, place, (*sheet.notes, note), header)
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -71,7 +58,24 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def _file(file: File, layout: Layout, encoding: str) -> Sheet:
+def _by_role(raw: RawTable, name: str, schema: Schema) -> Table:
+    positions = schema.match(raw.header, raw.head[0], name)
+    numbered = [f"column {at + 1}" for at in range(len(raw.head[0]))]
+    labels = [*map(repr, raw.header)] if raw.header else numbered
+    spare = {label: at for at, label in enumerate(labels) if at not in positions.values()}
+    note = "Took " + ", ".join(f"{role} from {labels[at]}" for role, at in positions.items())
+    note += f"; left out {', '.join([*spare][:12])}." if spare else "."
+    header = {role: raw.header[at] for role, at in positions.items() if raw.header}
+    positions |= spare if schema.spares else {}
+    columns, place = raw.read(list(positions.values()))
+    if raw.header == ATTACKED:
+        columns = [unescaped(column) if column.type == "string" else column for column in columns]
+    return Table(
+        name, dict(zip(positions, columns, strict=True)), place, (*raw.notes, note), header
+    )
+
+
+def _file(file: File, schema: Schema, encoding: str) -> RawTable:
     if not file.exists():
         raise InputError(f"No such file: {file}.")
     if file.is_dir():
@@ -100,10 +104,10 @@ def _file(file: File, layout: Layout, encoding: str) -> Sheet:
         raise InputError(f"{file} is a JSON array: save it as JSON Lines, one object a line.")
     if re.match(rb"""\s*(.*\n){0,2}\{\s*["']""", content):
         return _json_lines(content, str(file))
-    return read_delimited(content, str(file), layout)
+    return read_delimited(content, str(file), schema)
 
 
-def _frame(frame: pd.DataFrame) -> Sheet:
+def _frame(frame: pd.DataFrame) -> RawTable:
     if frame.empty:
         raise InputError("The DataFrame is empty.")
     labels = frame.index
@@ -117,14 +121,14 @@ def _frame(frame: pd.DataFrame) -> Sheet:
         values = values if values.dtype.kind in "biufM" else values.astype("str")
         return pa.chunked_array(pa.array(values, from_pandas=True))
 
-    return Sheet(
+    return RawTable(
         None if pd.api.types.is_integer_dtype(frame.columns) else [*map(str, frame.columns)],
         frame.head(HEAD_ROWS).astype("str").fillna("").to_numpy().tolist(),
         lambda wanted: ([*map(column, wanted)], lambda row: f"row {labels[row]}"),
     )
 
 
-def _parquet(source: object, name: str) -> Sheet:
+def _parquet(source: object, name: str) -> RawTable:
     import pyarrow.parquet
 
     parts = pyarrow.parquet.ParquetDataset(source)
@@ -136,29 +140,30 @@ def _parquet(source: object, name: str) -> Sheet:
     def read(wanted: list[int]) -> tuple[list[pa.ChunkedArray], Place]:
         return parts.read([header[at] for at in wanted]).columns, lambda row: f"row {row + 1}"
 
-    return Sheet(header, [header], read, ("Read as Parquet.",))
+    return RawTable(header, [header], read, ("Read as Parquet.",))
 
 
-def _json_lines(content: bytes, name: str) -> Sheet:
+def _json_lines(content: bytes, name: str) -> RawTable:
     lines = pc.split_pattern(pa.array([content], pa.large_string()), "\n").flatten()
     numbers = np.flatnonzero(pc.not_equal(pc.ascii_trim_whitespace(lines), "")) + 1
     lines = pa.chunked_array([lines.take(numbers - 1)])
     table = Table(name, {"text": lines}, lambda row: f"line {numbers[row]}", ())
-    sample: dict[str, Any] = {}
+    sample: dict[str, set[type]] = {}  # The types that each key has in the first lines.
     for line in lines[:HEAD_ROWS].to_pylist():
         with suppress(ValueError, AttributeError, RecursionError):
-            sample |= {k: v for k, v in json.loads(line).items() if v or k not in sample}
+            for key, value in json.loads(line).items():
+                sample.setdefault(key, set()).add(type(value))
     header, broken = list(sample), "is not a whole JSON object. JSON Lines has one on each line"
     table.refuse("text", np.array([not header]), broken)
 
     def read(wanted: list[int]) -> tuple[list[pa.ChunkedArray], Place]:
-        kinds = {header[at]: type(sample[header[at]]) for at in wanted}
-        shape = json.dumps({k: ["TEXT"] if kind is list else "TEXT" for k, kind in kinds.items()})
+        kinds = {header[at]: sample[header[at]] for at in wanted}
+        shape = json.dumps({k: ["TEXT"] if list in kind else "TEXT" for k, kind in kinds.items()})
         records = select("try(json_transform(value, ?))", lines, shape)
         table.refuse("text", records.is_null(), broken)
         return [  # pandas writes whole numbers as 1.0 after a join.
-            pc.replace_substring_regex(cells, r"\.0$", "") if kind is float else cells
+            pc.replace_substring_regex(cells, r"\.0$", "") if float in kind else cells
             for cells, kind in zip(records.flatten(), kinds.values(), strict=True)
         ], table.place
 
-    return Sheet(header, [header], read, ("Read as JSON Lines.",))
+    return RawTable(header, [header], read, ("Read as JSON Lines.",))

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engines.errors import InputError
-from scenarios.data.columns import ITEM, Layout
+from scenarios.data.columns import ITEM, Schema
 from scenarios.data.formats import File, TableSource, read_table
 from scenarios.data.table import Table
 
@@ -22,7 +22,7 @@ FLAGGED_GENRES = (
     *("Romance", "Sci-Fi", "Thriller", "War", "Western"),
 )
 NO_AREA = ("", "(no genres listed)")
-ITEMS = Layout(
+ITEMS = Schema(
     {
         "item": (*ITEM, "id"),
         "title": ("title movietitle itemtitle booktitle", "name itemname productname"),
@@ -32,7 +32,7 @@ ITEMS = Layout(
     headless={2: ("item", "area"), 3: ("item", "title", "area")},
     remedy=" An item file has a header with item, and title or area.",
 )
-U_ITEM = Layout(
+U_ITEM = Schema(
     dict.fromkeys(("item", "title", *FLAGGED_GENRES), ()),
     required=("item", "title", *FLAGGED_GENRES),
     headless={24: ("item", "title", "", "", "", *FLAGGED_GENRES)},
@@ -49,18 +49,18 @@ class Items:
 def read_items(source: TableSource, *, encoding: str | None = None) -> Items:
     """Read MovieLens' item files, or a table of item, and title or area."""
     name = "" if isinstance(source, pd.DataFrame) else PurePath(str(source)).name.lower()
-    layout = U_ITEM if name == "u.item" else ITEMS
+    schema = U_ITEM if name == "u.item" else ITEMS
     try:
-        table = read_table(source, layout, encoding or "utf-8")
+        table = read_table(source, schema, encoding or "utf-8")
     except InputError:
         if encoding or name not in ("u.item", "movies.dat"):
             raise
-        table = read_table(source, layout, "latin-1")  # As MovieLens 100K and 1M are.
+        table = read_table(source, schema, "latin-1")  # As MovieLens 100K and 1M are.
     if len(table.columns) == 1:
         raise InputError(f"{table.name} has no title or area column.")
     ids = np.asarray(table.ids("item"), dtype=object)
     titles = table.text("title").to_pylist() if "title" in table.columns else []
-    if layout is U_ITEM:
+    if schema is U_ITEM:
         areas = {genre: tuple(ids[table.numbers(genre) == 1]) for genre in FLAGGED_GENRES}
     else:
         areas = _listed_areas(table, ids.tolist()) if "area" in table.columns else {}

@@ -10,22 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from engines.compute.arrays import Floats, Ints
+from engines.compute.arrays import Floats
 from engines.errors import InputError, unknown
-from engines.seeds import random_stream
 from engines.settings import listed
 from engines.store.scale import Scale
 from principals.stream import Source, Stream
 from scenarios.data import doubts
-from scenarios.data.columns import ITEM, RATING, TIME, USER, Columns, Layout
+from scenarios.data.columns import ITEM, RATING, TIME, USER, Columns, Schema
 from scenarios.data.datasets import SYNTHETIC, dataset_named, locate
 from scenarios.data.formats import File, TableSource, read_table
 from scenarios.data.items import item_file_beside, read_items
+from scenarios.data.order import replay_order
 from scenarios.data.synthetic import SyntheticCommunity
-from scenarios.data.table import Table, re_rated, read_numbers
-from scenarios.data.times import Times, read_times
+from scenarios.data.table import Table, read_numbers
+from scenarios.data.times import read_times
 
-RATINGS = Layout(
+RATINGS = Schema(
     {"user": USER, "item": ITEM, "rating": (*RATING, "myrating ratinggiven"), "timestamp": TIME},
     required=("user", "item", "rating"),
     headless={3: ("user", "item", "rating"), 4: ("user", "item", "rating", "timestamp")},
@@ -58,18 +58,20 @@ def read_ratings(
 ) -> Stream:
     """Read a file, a MovieLens zip, a data set's name, a DataFrame or a community as a stream.
 
-    columns: each column's role in order ("user,item,_,rating"), a mapping from role to header
-        name or position, counted from 0, or "matrix" for users by items.
-    scale: (low, high, step), or (low, high) on the ratings' own grid.
-    order: "time", "file" or "shuffle". The last two ignore any timestamps. By default, time if
-        there are timestamps; else file order, unless rows are grouped by user or item.
-    dayfirst: whether 01/02/2024 is in February.
-    seed: for a shuffle, and for the synthetic community.
-    items: a file of titles and areas. MovieLens' own is found without it.
-    peers: whether the items are the users, as in a marketplace where people rate people.
-    unrated: the codes, such as 0 or "NULL", of rows to leave out. Empty ratings go with them.
-    copies: "drop" or "keep" the rows that repeat an earlier one exactly.
-    strict: whether to refuse a file that looks like something else, such as counts.
+    Args:
+        source: What to read.
+        columns: Each column's role in order ("user,item,_,rating"), a mapping from role to
+            header name or position, counted from 0, or "matrix" for users by items.
+        scale: (low, high, step), or (low, high) on the ratings' own grid.
+        order: "time", "file" or "shuffle". The last two ignore any timestamps. By default, time
+            if there are timestamps; else file order, unless rows are grouped by user or item.
+        dayfirst: Whether 01/02/2024 is in February.
+        seed: For a shuffle, and for the synthetic community.
+        items: A file of titles and areas. MovieLens' own is found without it.
+        peers: Whether the items are the users, as in a marketplace where people rate people.
+        unrated: The codes, such as 0 or "NULL", of rows to leave out. Empty ratings go with them.
+        copies: "drop" or "keep" the rows that repeat an earlier one exactly.
+        strict: Whether to refuse a file that looks like something else, such as counts.
     """
     for kind, value, known in (("order", order, ORDERS), ("copies", copies, COPIES)):
         if value not in (None, *known):
@@ -81,7 +83,7 @@ def read_ratings(
         if order == "shuffle" or peers or any(x is not None for x in (scale, columns, unrated)):
             raise InputError("The synthetic community takes no scale=, columns= or the like.")
         stream = source.stream()
-    else:
+    else:  # Columns are dropped as they are read, or a large file would be held twice.
         source, dataset = locate(source, "ratings")
         origin = Source(source.name if isinstance(source, File) else "DataFrame", peers=peers)
         if dataset:
@@ -103,7 +105,7 @@ def read_ratings(
         kept, dropped = doubts.without_copies(table, users, things, copies)
         times = read_times(table, dayfirst) if timed else None
         table.drop(*table.columns)
-        rows, times, ordering = _ordered(users, things, times, order, seed)
+        rows, times, ordering = replay_order(users, things, times, order, seed)
         rows, origin = rows[kept[rows]], replace(origin, notes=table.notes + dropped + ordering)
         events = users[rows], things[rows], ratings[rows], times and times.values()[rows]
         del users, things, ratings, times, rows
@@ -139,26 +141,6 @@ def _on_scale(
     return ratings, scale
 
 
-def _ordered(
-    users: pd.Categorical, items: pd.Categorical, times: Times | None, order: str | None, seed: int
-) -> tuple[Ints, Times | None, tuple[str, ...]]:
-    """The rows in replay order, the times if they count, and notes."""
-    if times and (order or np.ptp(times.seconds) or np.ptp(times.nanos)):
-        return times.order(), times, times.notes
-    grouping = "user" if _grouped(users) else "item" if _grouped(items) else ""
-    if order == "file" or not (order or grouping):
-        notes = times.notes if times else ("Replayed in file order, with no timestamps.",)
-        return np.arange(len(users)), times, notes
-    note = f"Replayed in a shuffle with seed {seed}."
-    if order is None:
-        lacking = "timestamps that differ" if times else "timestamps"
-        note = (
-            f"There are no {lacking} and the rows are grouped by {grouping}, so file order would "
-            f"be no real stream. {note} order='file' keeps the file's order."
-        )
-    return _shuffle(users, items, seed), None, (note,)
-
-
 def stated_scale(stated: Scale | Sequence[float] | None, ratings: ArrayLike) -> Scale:
     """The scale that the user stated, completed from the ratings."""
     if stated is None:
@@ -177,24 +159,6 @@ def stated_scale(stated: Scale | Sequence[float] | None, ratings: ArrayLike) -> 
     seen = np.append(np.clip(ratings, low, high), [low, high])
     # Ratings of 1, 3 and 5 on a scale of 1 to 5 are whole stars, not steps of 2.
     return Scale(low, high, 1.0) if (seen % 1 == 0).all() else Scale.of(seen)
-
-
-def _grouped(ids: pd.Categorical) -> bool:
-    """Whether nearly every id's rows stand together. Real streams are bursty, but not so."""
-    distinct = len(ids.categories)
-    runs = 1 + int(np.count_nonzero(ids.codes[1:] != ids.codes[:-1]))
-    returns, adjacent = runs - distinct, len(ids) - runs
-    return distinct > 1 and adjacent > 1 and returns <= min(distinct, adjacent) / 10
-
-
-def _shuffle(users: pd.Categorical, items: pd.Categorical, seed: int) -> Ints:
-    """A random order in which a re-rating still follows the rating that it replaces."""
-    events = random_stream(seed, "shuffle").permutation(len(users))
-    slots = np.flatnonzero(re_rated(users, items)[events])
-    again = events[slots]
-    pairs = users.codes[again], items.codes[again]
-    events[slots[np.lexsort(pairs)]] = again[np.lexsort((again, *pairs))]
-    return events
 
 
 def _with_items(stream: Stream, source: TableSource, encoding: str | None) -> Stream:

@@ -1,11 +1,9 @@
 """A table's columns by role, as ids and numbers, with errors that point at the bad field."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple, Self
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,16 +12,18 @@ import pyarrow.compute as pc
 
 from engines.compute.arrays import Flags, Floats
 from engines.errors import InputError
+from principals.ids import canonical
 from principals.stream import MOST_EVENTS
 
 NUMBER = r"^[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?$"
 THOUSANDS = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 MISSING = r"(?i)^(n/?a|nan|null|none|#.*[!?A]|\\N|[-?]|)$"
-ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
+TOTAL = r"(?i)^(grand )?(totals?|sum|count|average|avg|mean|all):?$"  # Names a table's margin.
+SPELLINGS = {"true": "1", "false": "0", "\u2212": "-"}  # In numbers.
 Place = Callable[[int], str]  # Where a row is in the source, such as "line 7".
 
 
-class Sheet(NamedTuple):
+class RawTable(NamedTuple):
     """What every format gives, before its columns have roles."""
 
     header: list[str] | None
@@ -34,6 +34,8 @@ class Sheet(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    """The columns that have roles. `place` says where a row is in the source."""
+
     name: str
     columns: dict[str, pa.ChunkedArray]  # By role.
     place: Place
@@ -67,6 +69,7 @@ class Table:
         return as_text(self.columns[role])
 
     def ids(self, role: str) -> pd.Categorical:
+        """The column as ids, each in its one spelling."""
         column = self.columns[role]
         if pa.types.is_floating(column.type):  # As pandas leaves whole numbers after a join.
             values = self.numbers(role)
@@ -84,6 +87,7 @@ class Table:
         return pd.Categorical.from_codes(codes, names, validate=False)
 
     def numbers(self, role: str, fix: str = "") -> Floats:
+        """The column as finite numbers. `fix` is the advice to give if one is not."""
         if pa.types.is_float64(self.columns[role].type):
             values = self.columns[role].to_numpy()
         else:  # By way of text, so that a 32-bit 0.1 is 0.1.
@@ -92,16 +96,11 @@ class Table:
             grouped = matching(distinct, THOUSANDS)
             if grouped.any() and not matching(distinct, ",")[~grouped].any():
                 self.refuse(role, grouped[codes], "may hold a decimal comma or thousands")
-            for spelling, plain in (("true", "1"), ("false", "0"), ("\u2212", "-")):
-                distinct = pc.replace_substring(distinct, spelling, plain)
+            for spelling, usual in SPELLINGS.items():
+                distinct = pc.replace_substring(distinct, spelling, usual)
             values = read_numbers(distinct)[codes]
         self.refuse(role, ~np.isfinite(values), "is not a number", fix)
         return np.asarray(values)
-
-
-def canonical(name: str) -> str:
-    """An id in one spelling, for accents and spaces have several."""
-    return normalize("NFC", ODD_SPACE.sub(" ", name)).strip("\u200b\ufeff ")
 
 
 def require_within_limit(name: str, rows: int) -> None:

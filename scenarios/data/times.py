@@ -50,6 +50,7 @@ class Times(NamedTuple):
 
 
 def read_times(table: Table, dayfirst: bool | None) -> Times:
+    """The table's timestamps. Numbers and dates of any form may be mixed."""
     column = table.columns[ROLE]
     table.refuse(ROLE, column.is_null(), "is empty")
     if pa.types.is_timestamp(column.type):
@@ -133,8 +134,10 @@ def _from_dates(table: Table, text: pa.ChunkedArray, rows: Flags, dayfirst: bool
 
 
 def _parsed(text: pa.ChunkedArray, left: Ints, order: str) -> tuple[Ints, bool]:
-    """Nanoseconds of these rows, and whether the order mattered. The first that is left gives
-    the next format, until one has none."""
+    """These rows as nanoseconds, and whether the order of day and month mattered.
+
+    The first row that is still unread gives the next format to try, until one gives none.
+    """
     nanos, order_matters = np.full(len(text), UNREAD), False
     while len(left) and (form := _format(date := text[int(left[0])].as_py(), order)):
         order_matters |= _format(date, "dmy") != _format(date, "mdy")

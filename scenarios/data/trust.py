@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from engines.errors import InputError
 from engines.store.scale import Scale
 from principals.stream import Stream
-from scenarios.data.columns import TIME, USER, Columns, Layout
+from scenarios.data.columns import TIME, USER, Columns, Schema
 from scenarios.data.datasets import locate
 from scenarios.data.formats import TableSource, read_table
 from scenarios.data.ratings import stated_scale
@@ -21,7 +21,7 @@ from scenarios.data.times import EARLIEST, from_serial_days, read_times
 ROLES = ("truster", "trustee", "value", "timestamp")
 DISTRUST = r"(?i)^([-\x{2212}]\d[\d.,]*|(dis|mis|un)trust\w*|foe|enemy|block(ed)?|neg\w*|-)$"
 DEGREE = r"(?i)^([01]([.,]\d*)?|true|false|yes|no|[+-])$"
-TRUST = Layout(
+TRUST = Schema(
     {
         "truster": (
             "truster trustor trusterid trustorid",
@@ -116,9 +116,9 @@ def read_statements(
     dayfirst: bool | None,
     scale: Scale | Sequence[float] | None = None,
 ) -> TrustStatements:
-    layout = TRUST.given(columns)
-    layout = replace(layout, spares="value" not in layout.chosen)
-    table = read_table(locate(source, "trust")[0], layout, encoding)
+    schema = TRUST.given(columns)
+    schema = replace(schema, spares="value" not in schema.chosen)
+    table = read_table(locate(source, "trust")[0], schema, encoding)
     _refuse_hidden_distrust(table)
     frame = pd.DataFrame({role: pd.Series(table.ids(role)).astype("str") for role in ROLES[:2]})
     frame["value"], notes = 1.0, table.notes

@@ -103,7 +103,6 @@ def _from_toml(path: Path, changes: dict[str, Any]) -> Scenario:
     name, script = written.pop("scenario", None), _script(written.get("script_file"), changes)
     kind = type(script) if script else _built_in(name)
     own = kind(**_with_own_policies(written, script, changes))
-    _refuse_flags_for_numbers(own, written)
     changed = own.using(**changes)
     if not stored:  # A stored file must run, whatever it spells out.
         _refuse_repeats(own, written)
@@ -143,15 +142,6 @@ def _refuse_repeats(scenario: Scenario, written: dict[str, Any]) -> None:
     for group, key in tables:
         if key and key in dict(_leaves(tables.get((group, "")))):
             raise InputError(f"{key} is given twice, by itself and in {group}: leave out one.")
-
-
-def _refuse_flags_for_numbers(scenario: Scenario, written: dict[str, Any]) -> None:
-    """Validation would take true for 1, which as a share is 100%."""
-    for name in [name for name, value in _leaves(written) if isinstance(value, bool)]:
-        read = _leaves(scenario.model_dump(exclude={"data", "sweep"}))
-        kinds = {type(value) for setting, value in read if setting == name}
-        if kinds & {int, float} and bool not in kinds:
-            raise InputError(f"{name} takes a number, not true or false.")
 
 
 def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -10,11 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from engines.settings import Settings, Several
 from engines.store.scale import Scale
 from principals.clock import Phase, Process
+from principals.ids import canonical
 from principals.moments import Time
 from principals.simulation import Simulation
 from scenarios.data.datasets import dataset_named
 from scenarios.data.formats import expanded
-from scenarios.data.table import canonical
 
 FILE_SETTINGS = ("script_file", "data", "items", "statements", "labels", "file")
 

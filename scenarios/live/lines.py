@@ -14,7 +14,7 @@ from engines.errors import InputError
 
 CHUNK, MOST_WAITING = 1 << 16, 128  # A batch holds up to 8 MB; then the writer has to wait.
 LONGEST_LINE = 1 << 22
-PATIENCE = 0.02  # Seconds between looks at a file that has stopped growing.
+POLL = 0.02  # Seconds between looks at a file that has stopped growing.
 
 
 def chunks_of(descriptor: int, size: int | None = None) -> Iterator[bytes]:
@@ -28,7 +28,7 @@ def growing(path: Path, descriptor: int) -> Iterator[bytes]:
     """All that is ever added to a file, or to one that takes its place. A named pipe ends."""
     yield from chunks_of(descriptor)
     while stat.S_ISREG((opened := os.fstat(descriptor)).st_mode):
-        time.sleep(PATIENCE)
+        time.sleep(POLL)
         replaced = path.exists() and not os.path.samestat(opened, path.stat())
         yield from chunks_of(descriptor)
         if replaced:
@@ -38,7 +38,7 @@ def growing(path: Path, descriptor: int) -> Iterator[bytes]:
             os.lseek(descriptor, 0, os.SEEK_SET)
 
 
-def gathered(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def in_batches(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Whatever has arrived since the last time. A thread reads ahead, as a pipe holds little."""
     waiting: Queue[bytes | OSError] = Queue(MOST_WAITING)
 

@@ -11,30 +11,34 @@ import pyarrow as pa
 
 from engines.errors import InputError
 from engines.store.scale import Scale
-from scenarios.data.columns import Layout
+from principals.ids import canonical
+from scenarios.data.columns import Schema
 from scenarios.data.delimited import dialect_of
-from scenarios.data.table import NUMBER, Table, canonical, read_numbers
+from scenarios.data.table import NUMBER, SPELLINGS, Table, read_numbers
 from scenarios.data.times import EARLIEST, UNIT_STARTS, read_times
 from scenarios.live.lines import LONGEST_LINE
 
 Event = tuple[str, str, float, float | None]  # User, item, rating and timestamp.
-JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+# Numbers stay text. pandas writes whole ones as 1.0 after a join.
+JSON = json.JSONDecoder(
+    parse_float=lambda n: n.removesuffix(".0"), parse_int=str, parse_constant=str
+)
 
 
 class Parser:
     """Reads separated text or JSON Lines, in the form of the header or first good line.
 
     Args:
-        layout: The roles of the columns.
+        schema: The roles of the columns.
         scale: A rating that is off it makes a bad line.
         unrated: The codes of lines to pass over, or None.
         dayfirst: Whether 01/02/2024 is in February.
     """
 
     def __init__(
-        self, layout: Layout, scale: Scale, unrated: Iterable[str] | None, dayfirst: bool | None
+        self, schema: Schema, scale: Scale, unrated: Iterable[str] | None, dayfirst: bool | None
     ) -> None:
-        self.layout, self.scale, self.dayfirst = layout, scale, dayfirst
+        self.schema, self.scale, self.dayfirst = schema, scale, dayfirst
         codes = [] if unrated is None else ["", *(code.lower() for code in unrated)]
         self._unrated = {*codes, *read_numbers(pa.array(codes, pa.string())).tolist()}
         self._fields: Callable[[str], list[str]] | None = None
@@ -78,12 +82,12 @@ class Parser:
         """How to take the roles' fields from lines like this one."""
         if first.lstrip().startswith("{"):
             names = list(_record(first))
-            keys = [names[at] for at in self.layout.match(names, names, "it").values()]
+            keys = [names[at] for at in self.schema.match(names, names, "it").values()]
             return lambda line: _texts(_record(line), keys)
-        separator, self._headed = dialect_of(first, self.layout)
+        separator, self._headed = dialect_of(first, self.schema)
         cells = _cells(first, separator)
         named = cells[: max(at + 1 for at, cell in enumerate(cells) if cell or not at)]
-        positions = self.layout.match(cells if self._headed else None, named, "it").values()
+        positions = self.schema.match(cells if self._headed else None, named, "it").values()
 
         def fields(line: str) -> list[str]:
             if len(found := _cells(line, separator)) != len(cells):
@@ -93,7 +97,10 @@ class Parser:
         return fields
 
     def _read_rating(self, text: str) -> float | None:
-        rating = float(text.replace(",", ".") if re.match(NUMBER, text) else "nan")
+        number = text.lower()
+        for spelling, usual in SPELLINGS.items():
+            number = number.replace(spelling, usual)
+        rating = float(number.replace(",", ".") if re.match(NUMBER, number) else "nan")
         if rating in self._unrated or text.lower() in self._unrated:
             return None
         on_grid = not self.scale.step or self.scale.holds(rating)
@@ -102,6 +109,7 @@ class Parser:
         return rating
 
     def _time(self, text: str) -> float:
+        """Seconds since 1970. Only the usual forms are read here, since the file reader is slow."""
         if text.replace(".", "", 1).isdecimal():
             if EARLIEST <= (number := float(text)) < UNIT_STARTS[0] or number < EARLIEST / 10:
                 return number
@@ -140,7 +148,7 @@ def _record(line: str) -> dict[str, object]:
 
 
 def _texts(record: dict[str, object], keys: list[str]) -> list[str]:
-    return [value.strip() if isinstance(value := record.get(key), str) else "" for key in keys]
+    return [str(v).strip() if isinstance(v := record.get(key), str | bool) else "" for key in keys]
 
 
 @lru_cache(1 << 17)

@@ -13,10 +13,7 @@ import pyarrow.csv
 from filelock import FileLock, Timeout
 
 from engines.errors import InputError
-
-# Text that only looks escaped is escaped too, so that reading can undo it.
-RISKY = r"(?='*(?:\s*[=+\-@]|[\t\r]))"
-FORMULA, ESCAPED = r"^(?![-+]?\d+(?:\.\d+)?$)" + RISKY, "^'" + RISKY
+from scenarios.data.formulas import escaped
 
 
 class FolderTakenError(InputError):
@@ -86,6 +83,6 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     safe = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         codes, texts = pd.factorize(table[name].astype("str"))
-        escaped = pd.Index(texts, dtype=object).str.replace(FORMULA, "'", regex=True)
-        safe[name] = pd.array(escaped, dtype="str").take(codes, allow_fill=True)
+        texts = escaped(pa.array(texts, pa.string())).to_pylist()
+        safe[name] = pd.array(texts, dtype="str").take(codes, allow_fill=True)
     pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), path)

@@ -16,15 +16,17 @@ import pyarrow.parquet
 from engines.errors import InputError
 from principals.stream import Stream
 from scenarios.data.formats import expanded
+from scenarios.data.formulas import unescaped
 from scenarios.data.ratings import read_ratings
 from scenarios.framework.loading import FORMAT, require_known_format, scenario_toml
 from scenarios.framework.sources import anchored
 from scenarios.runs.charts import Chart
-from scenarios.runs.files import ESCAPED, drafting, write_csv
+from scenarios.runs.files import drafting, write_csv
 from scenarios.runs.notation import as_json
 from scenarios.runs.result import Result, labelled_events
 
 Reporter = Callable[[Result, Path], None]
+REPETITIVE = ["policy", "variant", "user", "item", "rating"]  # Columns of the predictions.
 TEXT_TYPES = ("str", "object", "category")
 
 
@@ -32,13 +34,13 @@ def write_folder(result: Result, folder: Path, report: Reporter) -> None:
     """Write the whole folder or nothing. The caller has reserved it."""
     with drafting(folder) as draft:
         draft.mkdir()
-        write_contents(result, draft, report)
+        _write_contents(result, draft, report)
         if folder.exists() and any(folder.iterdir()):
             kept = draft.rename(draft.with_name(draft.name.removeprefix(".")))
             raise InputError(f"Something else has filled {folder}, so the results are in {kept}.")
 
 
-def write_contents(result: Result, folder: Path, report: Reporter) -> None:
+def _write_contents(result: Result, folder: Path, report: Reporter) -> None:
     settings = result.settings
     if "data" not in settings and result.stream:
         settings = settings | _store(result.stream, folder)
@@ -107,29 +109,28 @@ def open_run(folder: str | PathLike[str]) -> Result:
 
 def _read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:
     text = {name: pa.string() for name, kind in types.items() if kind in TEXT_TYPES}
-    options = {
-        "parse_options": pyarrow.csv.ParseOptions(newlines_in_values=True),
-        "convert_options": pyarrow.csv.ConvertOptions(
+    table = pyarrow.csv.read_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(
             column_types=text,
             null_values=[""],
             strings_can_be_null=True,
             quoted_strings_can_be_null=False,
         ),
-    }
-    table = pyarrow.csv.read_csv(path, **options).to_pandas()
-    for name in text:
-        table[name] = table[name].astype(object).str.replace(ESCAPED, "", regex=True)
-    return table.astype(types)
+    )
+    columns = {name: unescaped(table[name]) if name in text else table[name] for name in types}
+    return pa.table(columns).to_pandas().astype(types)
 
 
 def _write_predictions(result: Result, folder: Path) -> None:
-    """One simulation at a time, to spare memory. The first with fakes is also exported."""
+    """Write the predictions, a simulation at a time, and the first attacked stream as CSV."""
     writer, export = None, folder / "attacked.csv"
     for key, sim in result.simulations.items():
         frame = labelled_events(sim, *key)
         table = pa.Table.from_pandas(frame, preserve_index=False)
         writer = writer or pyarrow.parquet.ParquetWriter(
-            folder / "predictions.parquet", table.schema
+            folder / "predictions.parquet", table.schema, use_dictionary=REPETITIVE
         )
         writer.write_table(table)
         if frame["fake"].any() and not export.exists():

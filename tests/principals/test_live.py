@@ -199,3 +199,29 @@ def test_shares_are_drawn_by_seed_and_id():
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize("given", [" ann\u00a0b", "ann b\u200b"])
+def test_an_id_is_spelt_as_the_readers_spell_it(given):
+    sim = Simulation(Stream.of(["ann b", "bob"], [7.0, 7.0], [1, 5])).extend(given, 7, 5)
+    assert sim.principal(given).ratings == {"7": 5}
+    assert sim.community.users.ids == ["ann b", "bob"]
+
+
+def test_a_refused_rating_leaves_no_id_behind():
+    sim = Simulation(Stream.empty((1, 5, 1)))
+    with pytest.raises(InputError, match="blank"):
+        sim.extend(["ann", "bob"], ["x", " "], 4)
+    with pytest.raises(InputError, match="blank"):
+        next(sim.feed([("cat", "", 4, 1)]))
+    assert sim.community.users.ids == sim.community.items.ids == []
+
+
+@pytest.mark.parametrize(
+    "times",
+    [["86400", "9"], ["1970-01-02", "1970-01-01T00:00:09"], np.array([86_400, 9], "M8[s]")],
+)
+def test_a_stream_takes_times_as_append_does(times):
+    assert Stream.of(["a", "b"], ["x", "x"], [1, 5], times).timestamp.tolist() == [9, 86_400]
+    with pytest.raises(InputError, match="Every timestamp"):
+        Stream.of(["a", "b"], ["x", "x"], [1, 5], [times[0], None])

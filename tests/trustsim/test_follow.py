@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from engines.store.scale import Scale
-from scenarios.data.ratings import RATINGS
+from scenarios.data.ratings import RATINGS, read_ratings
 from scenarios.live.lines import Lines
 from scenarios.live.parser import Parser
 from tests.streams import generated
@@ -109,6 +109,16 @@ def test_a_bad_line_spoils_no_other(line, fault):
     assert events == [("a", "x", 4, 1), ("b", "x", 5, 2)]
     assert [text[:6] for text in faults] == ["line 1", "line 3"]
     assert fault in faults[1]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["a,x,TRUE,1", "a,y,\u22121,2"], ['{"user": 7.0, "item": "x", "rating": true, "time": 1}']],
+)
+def test_lines_read_as_their_file_does(lines, tmp_path):
+    (tmp_path / "r").write_text("\n".join(lines), "utf-8")
+    rows = read_ratings(tmp_path / "r", scale=(-1, 1, 1)).to_frame().itertuples(index=False)
+    assert Parser(RATINGS, Scale(-1, 1, 1), None, None).parse(lines) == ([*rows], [])
 
 
 def test_lines_are_whole_wherever_the_bytes_are_cut():

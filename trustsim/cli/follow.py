@@ -32,7 +32,7 @@ def follow(
     from scenarios.data.formats import expanded
     from scenarios.data.ratings import PEERS, RATINGS
     from scenarios.live.follower import answer, learn
-    from scenarios.live.lines import Lines, chunks_of, gathered, growing
+    from scenarios.live.lines import Lines, chunks_of, growing, in_batches
     from scenarios.live.parser import Parser
     from scenarios.scripts.replay import Replay
     from trustsim.cli.terminal import harmless
@@ -48,8 +48,8 @@ def follow(
         resuming = file != "-" and data is not None and path.samefile(expanded(data))
     stream, reading = _start(setup, "data" in settings, resuming), setup.reading
     sim = Simulation(stream, setup.policies[0], seed=setup.seed).run()
-    layout = (PEERS if stream.source.peers else RATINGS).given(reading.columns)
-    parser = Parser(layout, stream.scale, reading.unrated, reading.dayfirst)
+    schema = (PEERS if stream.source.peers else RATINGS).given(reading.columns)
+    parser = Parser(schema, stream.scale, reading.unrated, reading.dayfirst)
     lines = Lines(reading.encoding)
 
     def reply(batch: list[str]) -> None:
@@ -62,9 +62,8 @@ def follow(
             learn(sim, parser.parse(lines.cut(chunk))[0])
         if resuming:
             print(f"Resumed after {sim.position:,} ratings.", file=sys.stderr)
-        for content in gathered(
-            chunks_of(descriptor) if file == "-" else growing(path, descriptor)
-        ):
+        arriving = chunks_of(descriptor) if file == "-" else growing(path, descriptor)
+        for content in in_batches(arriving):
             reply(lines.cut(content))
         reply(lines.cut(b"", final=True))
 

@@ -114,7 +114,7 @@ def test_raters_who_are_held_back_are_no_evidence_in_a_list(stream, target):
 
     def evidence(position):
         item = sim.community.items.numbers([target])
-        return sim.community.ledger.evidence(item, np.array([position]), None)[0]
+        return sim.community.ledgers[0].evidence(item, np.array([position]), None)[0]
 
     before, start = place(), sim.position
     sim.append(strangers(20), target, 5)

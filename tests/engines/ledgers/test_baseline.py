@@ -58,7 +58,7 @@ def test_quarantine_undoes_an_attack_from_then_on(stream, policy):
 
     sim.community.items.enter(["unrated"])
     sim.community.enrol()
-    sim.community.ledger.extend()
+    sim.community.ledgers[0].extend()
     before = offsets(3000)
     assert (offsets(3040) > before + 0.05).all()
     assert offsets(3061)[1] > 0.05

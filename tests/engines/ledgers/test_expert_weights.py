@@ -77,7 +77,7 @@ def test_replaced_and_quarantined_opinions_do_not_count():
 
 def test_default_refreshes_grow_rarer():
     sim = Simulation(generated(3, events=40_000, users=50, items=50), "ewcf").run()
-    stamps = sim.community.ledger.snapshots.stamps
+    stamps = sim.community.ledgers[0].snapshots.stamps
     assert stamps[:4].tolist() == [0, 1000, 2050, 3152]
     assert len(stamps) < 25
 

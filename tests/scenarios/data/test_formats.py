@@ -63,6 +63,7 @@ SPELLINGS = {
         "2}", '2, "x": ["a", 1]}'
     ),
     "json of mixed types": JSON_LINES.replace('"7"', "7", 1).replace("3.5", '"3.5"'),
+    "json after a join": JSON_LINES.replace('"7"', "7.0", 1).replace('"7"', "7"),
     "json of variants": JSON_LINES.replace('"item"', '"asin": "v", "parent_asin"'),
     "json lines": JSON_LINES,
     "json lines with gaps": "\ufeff" + JSON_LINES.replace(" / ", "\r\n\r\n"),
@@ -92,6 +93,7 @@ def test_compressed_files(write, packing, text):
     [
         (",Up,Jaws / ann,3, / bob,4,1", None),
         ("Our class / Name;Up;Jaws / ann;3;NA / bob;4;1 / cat;;", None),
+        (",Up,Jaws,Mean / ann,3,,3 / bob,4,1,2.5 / Total,7,1, / Average,3.5,1,", None),
         ("film,ann,bob / Up,3,4 / Jaws,-,1", "matrix"),
     ],
 )
@@ -105,6 +107,7 @@ def test_a_pivoted_frame_and_its_file(tmp_path):
     wide = long.pivot(index="userId", columns="movie", values="rating")
     wide.to_csv(tmp_path / "wide.csv")
     assert events(wide) == events(tmp_path / "wide.csv") == events(long)
+    assert events(long.pivot_table("rating", "userId", "movie", margins=True)) == events(long)
 
 
 def test_parquet_dataframes_and_zips(tmp_path):

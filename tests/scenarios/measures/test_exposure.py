@@ -137,7 +137,9 @@ def test_refits_beside_an_attack_do_not_move_the_periodic_ones():
         trustsim.Simulation(stream, "item-knn", interventions=Refitting(times)).run()
         for times in ((), (301, 302))
     )
-    assert twin.community.ledger.positions == sorted([*plain.community.ledger.positions, 301, 302])
+    assert twin.community.ledgers[0].positions == sorted(
+        [*plain.community.ledgers[0].positions, 301, 302]
+    )
 
 
 def test_a_mixed_community_is_split_by_policy():
