@@ -12,6 +12,7 @@ from engines.compute.top_k import scratch, strongest
 from engines.models.refitted import Fit, Refitted
 
 ROUNDS, USER_DAMPING, ITEM_DAMPING = 10, 15, 10  # Of the baselines, as in Surprise.
+SHRINKAGE = 100.0  # The common raters at which a similarity counts half, as in Surprise.
 MOST_KEPT = 2**24  # Similarities, of 8 bytes each. Any more are worked out each time.
 UNKNOWN = -1
 
@@ -28,14 +29,11 @@ class ItemKnn(Refitted):
             None, ge=1, description="Genuine events between refits. Unset: 5% of those so far"
         )
         k: int = Field(40, ge=1, le=10**9, description="How many of the user's items to go by")
-        shrinkage: float = Field(
-            100.0, ge=0, description="The common raters at which a similarity counts half"
-        )
 
     settings: Settings
 
     def fit(self, users: Ints, items: Ints, ratings: Floats) -> Fit:
-        return _Neighbourhoods(users, items, ratings, self.settings.k, self.settings.shrinkage)
+        return _Neighbourhoods(users, items, ratings, self.settings.k)
 
 
 class Residuals(NamedTuple):
@@ -65,8 +63,8 @@ class Similarities(NamedTuple):
 class _Neighbourhoods:
     """One fit. An item's similarities are worked out when it is first asked for."""
 
-    def __init__(self, users: Ints, items: Ints, ratings: Floats, k: int, shrinkage: float) -> None:
-        self.k, self.shrinkage, self.mean = k, shrinkage, ratings.mean()
+    def __init__(self, users: Ints, items: Ints, ratings: Floats, k: int) -> None:
+        self.k, self.mean = k, ratings.mean()
         # A last, empty row stands for every user or item that this fit has not seen.
         profiles, raters = (np.append(np.bincount(ids), 0) for ids in (users, items))
         centred, self.user_bias = ratings - self.mean, np.zeros(len(profiles))
@@ -89,7 +87,7 @@ class _Neighbourhoods:
     def __call__(self, users: Ints, items: Ints) -> Floats:
         users = np.minimum(users, len(self.user_bias) - 1)
         items = np.minimum(items, len(self.item_bias) - 1)
-        fitted = (self.by_user, self.by_item, self.similar, self.k, self.shrinkage)
+        fitted = (self.by_user, self.by_item, self.similar, self.k)
         with self._lock:
             corrections = _corrections(users, items, np.argsort(items, kind="stable"), *fitted)
         return np.asarray(self.mean + self.user_bias[users] + self.item_bias[items] + corrections)
@@ -104,7 +102,6 @@ def _corrections(
     by_item: Residuals,
     similar: Similarities,
     k: int,
-    shrinkage: float,
 ) -> Floats:
     """The weighted mean of each user's residuals on its k items most like the one asked for."""
     corrections, count = np.zeros(len(users)), len(similar.start)
@@ -123,7 +120,7 @@ def _corrections(
             present = items[pair]
             start, stop = similar.start[present], similar.stop[present]
             if start == UNKNOWN:
-                start, stop = _compare(present, by_user, by_item, similar, shrinkage, sums, met)
+                start, stop = _compare(present, by_user, by_item, similar, sums, met)
             for place in range(start, stop):
                 likeness[similar.other[place]] = similar.value[place]
         rated = by_user.column[first:last]
@@ -146,7 +143,6 @@ def _compare(
     by_user: Residuals,
     by_item: Residuals,
     similar: Similarities,
-    shrinkage: float,
     sums: Floats,
     met: Ints,
 ) -> tuple[int, int]:
@@ -167,10 +163,8 @@ def _compare(
         spare, product = sums[other, 0] - 1, sums[other, 1]
         if spare and product > 0:
             correlation = product / np.sqrt(sums[other, 2] * sums[other, 3])
-            similar.other[stop], similar.value[stop] = (
-                other,
-                correlation * spare / (spare + shrinkage),
-            )
+            similar.other[stop] = other
+            similar.value[stop] = correlation * spare / (spare + SHRINKAGE)
             stop += 1
         sums[other] = 0
     if stop + len(similar.start) <= len(similar.other):

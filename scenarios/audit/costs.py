@@ -41,9 +41,7 @@ COLUMNS = {
 }  # fmt: skip
 
 
-def cost_of(
-    site: Site, policy: Policy | str, target: Target, budget: int, limit: int | None = None
-) -> dict[str, Any]:
+def cost_of(site: Site, policy: Policy, target: Target, budget: int, limit: int) -> dict[str, Any]:
     """Search for the cheapest attack on a target, and return its part of a row of `COLUMNS`.
 
     If an attack was found, `profiles` has its ratings as the text of a CSV file.
@@ -51,12 +49,12 @@ def cost_of(
     Args:
         site, policy, target: What is attacked.
         budget: How many refinements the search may try.
-        limit: The most accounts, if fewer than the site's.
+        limit: The most accounts to try.
     """
     seen, unseen = trials_of(site, policy, target, site.seen, site.unseen)
     if reason := _no_test(unseen):
         return {"accounts": None, "outcome": reason}
-    rungs = [rung for rung in site.rungs if rung <= (limit or site.limit)]
+    rungs = [rung for rung in site.rungs if rung <= limit]
     recipe, accounts = cheapest(seen, unseen, rungs, budget)
     row: dict[str, Any] = {"accounts": accounts, "certified": _certified(unseen)}
     if not accounts:
@@ -73,9 +71,7 @@ def cost_of(
         return row | _replayed(site, unseen, file) | {"profiles": file.read_text("utf-8")}
 
 
-def trials_of(
-    site: Site, policy: Policy | str, target: Target, *audiences: Audience
-) -> list[Trials]:
+def trials_of(site: Site, policy: Policy, target: Target, *audiences: Audience) -> list[Trials]:
     """Trials of attacks on the target, for each of the audiences."""
     plan, first = _aimed(site, target), int(np.argmax(site.stream.item == target.item))
     needed = site.stream.take(slice(max(site.end, first + 1)))  # A shorter log is quicker to fork.

@@ -45,12 +45,12 @@ class Site:
     def __init__(
         self,
         stream: Stream,
-        at: Time = 0.5,
-        accounts: float = 0.05,
-        limit: int | None = None,
-        filler: float | str = "auto",
-        audience: int = 240,
-        seed: int = 0,
+        at: Time,
+        accounts: float,
+        limit: int | None,
+        filler: float | str,
+        audience: int,
+        seed: int,
     ) -> None:
         self.stream, self.seed = stream, seed
         attack = Attack(at=at, filler=filler, targets=[stream.item_ids[0]], profiles=0)
@@ -93,17 +93,14 @@ class Site:
         An item with no ratings is buried before its first honest raters come, so those with the
         most such raters are taken. One that is promoted gets as little help from them as may be.
         """
-        known, items = self.known, len(self.counts)
+        stream, known, items = self.stream, self.known, len(self.counts)
         chance = random_stream(self.seed, "audit", "targets", goal).random(items)
-        unfit = np.bincount(self.stream.item[self.start : self.end], minlength=items)
-        unfit *= 1 if goal == "promote" else -1
-        unfit[: len(known.items)] = (known.means > known.mean) == (goal == "promote")
-        if goal == "bury":  # A prediction near the bottom of the scale has no room to fall.
-            ratings = np.bincount(self.stream.item, self.stream.rating) / np.bincount(
-                self.stream.item
-            )
-            unfit[len(known.items) :] *= ratings[len(known.items) :] > known.mean
-        order = np.lexsort((chance, unfit))
+        coming = np.bincount(stream.item[self.start : self.end], minlength=items)
+        means = np.bincount(stream.item, stream.rating) / np.bincount(stream.item)
+        # The lower, the sooner an item is taken. An ill-rated one has no room to fall.
+        rank = coming if goal == "promote" else -coming * (means > known.mean)
+        rank[: len(known.items)] = (known.means > known.mean) == (goal == "promote")
+        order = np.lexsort((chance, rank))
         bands = (order[self.bands[order] == band][:count] for band in range(len(BANDS)))
         return [self.target(goal, item) for band in bands for item in band]
 

@@ -34,7 +34,7 @@ class Audience(NamedTuple):
 
 
 class Trials:
-    """Tries recipes against one system, and remembers each outcome.
+    """Tries recipes on forks of one system, and remembers each outcome.
 
     Args:
         sim: The system, at the moment of the attack. It is only ever forked.
@@ -51,7 +51,7 @@ class Trials:
     @cached_property
     def brief(self) -> Brief:
         """What recipes may know of this audience."""
-        listed = self.lists(self.clean, self.sim.position)
+        listed = self._lists(self.clean, self.sim.position)
         items, times = np.unique(listed[listed != NO_ITEM], return_counts=True)
         return Brief(self.plan, items[np.argsort(-times, kind="stable")])
 
@@ -65,9 +65,7 @@ class Trials:
         if (recipe, accounts) not in self._outcomes:
             report("Searching", 0, 1)  # Abandoned work stops here.
             fork = self.attacked(recipe, brief, accounts)
-            resumed, hopeless = fork.position, self.goal == "promote" and self._hopeless(fork)
-            outcome = 0.0 if hopeless else self.judge(self._followed(fork, resumed), resumed)
-            self._outcomes[recipe, accounts] = outcome
+            self._outcomes[recipe, accounts] = self._outcome(fork, fork.position)
         return self._outcomes[recipe, accounts]
 
     def attacked(self, recipe: Recipe, brief: Brief, accounts: int) -> Simulation:
@@ -88,7 +86,7 @@ class Trials:
         moved = np.mean(self._predictions(sim, resumed) - self.before)
         return float(self.plan.direction * moved / self.plan.known.scale.unit)
 
-    def lists(self, sim: Simulation, resumed: int, part: slice = slice(None)) -> Ints:
+    def _lists(self, sim: Simulation, resumed: int, part: slice = slice(None)) -> Ints:
         users, delays, _ = self.audience
         requests = Requests(users[part], resumed + delays[part], LIST_LENGTH)
         return np.asarray(sim.consult(requests=requests).lists["item"])
@@ -99,16 +97,19 @@ class Trials:
         questions = Questions(*each, resumed + delays.repeat(len(targets)))
         return filled_in(sim, questions, sim.ask(questions))
 
-    def _hopeless(self, fork: Simulation) -> bool:
-        """Whether none of the first few lists has a target. Most trials end so, and cheaply."""
-        if len(self.audience.user) < 1.5 * GLANCE:
-            return False
+    def _outcome(self, fork: Simulation, resumed: int) -> float:
+        """As `judge`, but 0 if none of the first few lists has a target. Most trials end so."""
+        if self.goal != "promote" or len(self.audience.user) < 1.5 * GLANCE:
+            return self.judge(self._followed(fork, resumed), resumed)
         # A shared model cannot go back for a second look.
-        twin, resumed = fork if fork.policy.has_web else fork.fork(), fork.position
-        return not self._listed(self._followed(twin, resumed), resumed, slice(GLANCE)).any()
+        twin = fork if fork.policy.has_web else fork.fork()
+        if not (first := self._listed(self._followed(twin, resumed), resumed, slice(GLANCE))).any():
+            return 0.0
+        rest = self._listed(self._followed(fork, resumed), resumed, slice(GLANCE, None))
+        return float(np.append(first, rest).mean() / REACH)
 
     def _listed(self, sim: Simulation, resumed: int, part: slice = slice(None)) -> Flags:
-        return np.asarray(np.isin(self.lists(sim, resumed, part), self.plan.targets).any(axis=1))
+        return np.asarray(np.isin(self._lists(sim, resumed, part), self.plan.targets).any(axis=1))
 
     def _followed(self, fork: Simulation, resumed: int) -> Simulation:
         if self.audience.sequel is None:

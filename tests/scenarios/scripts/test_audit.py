@@ -27,7 +27,7 @@ def growing(users=120, events=2400, seed=0):
 
 STREAM = growing()
 QUICK = {"data": STREAM, "limit": 40, "audience": 45, "budget": 2, "filler": 20}
-SITE = Site(STREAM, limit=40, audience=45, filler=20)
+SITE = Site(STREAM, at=0.5, accounts=0.05, limit=40, filler=20, audience=45, seed=0)
 ITEM = STREAM.item_ids[SITE.drawn("promote", 1)[1].item]
 ONE = QUICK | {"targets": ITEM, "goals": "promote"}
 
