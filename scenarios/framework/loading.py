@@ -3,7 +3,6 @@
 import re
 import runpy
 import tomllib
-from collections.abc import Iterator
 from itertools import combinations, product
 from os import PathLike
 from pathlib import Path
@@ -16,7 +15,7 @@ from engines.settings import listed
 from scenarios.framework.policies import IN_PYTHON, POLICY_KEYS, policy_from
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import anchored
-from scenarios.framework.unused import require_effect
+from scenarios.framework.unused import names_in, require_effect
 from scenarios.scripts.attack import AttackScenario
 from scenarios.scripts.audit import Audit
 from scenarios.scripts.cold_start import ColdStart
@@ -140,20 +139,8 @@ def _refuse_repeats(scenario: Scenario, written: dict[str, Any]) -> None:
     _require_one_source(scenario, written)
     tables = {scenario.place_of(name): value for name, value in written.items()}
     for group, key in tables:
-        if key and key in dict(_leaves(tables.get((group, "")))):
+        if key and key in names_in(tables.get((group, ""))):
             raise InputError(f"{key} is given twice, by itself and in {group}: leave out one.")
-
-
-def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Each plain value in these tables and lists, with the name of its setting."""
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from _leaves(part, key)
-    elif isinstance(value, list | tuple):
-        for part in value:
-            yield from _leaves(part, name)
-    else:
-        yield name, value
 
 
 def _script(script: object, changes: dict[str, Any]) -> Scenario | None:

@@ -46,7 +46,7 @@ def unused_settings(
 
 def require_effect(scenario: "Scenario", given: Mapping[str, Any], *also: "Scenario") -> None:
     """Refuse a given setting that has no effect in any cell of any of the scenarios."""
-    if not (names := set(_names(given))):
+    if not (names := set(names_in(given))):
         return
     unused = [_unused_in_every_cell(each) for each in (scenario, *also)]
     for name, sentence in unused[0].items():
@@ -93,13 +93,13 @@ def _unused_in_every_cell(scenario: "Scenario") -> dict[str, str]:
     for values in product(*varied.values()) if varied else ():
         with suppress(InputError):  # The sweep lists it among its failures.
             cells.append(scenario.using(**dict(zip(varied, values, strict=True))))
-    return unused_settings(cells, set(_names(varied)))
+    return unused_settings(cells, set(names_in(varied)))
 
 
-def _names(value: Any) -> Iterator[str]:
+def names_in(value: Any) -> Iterator[str]:
     """The bare names of the settings in these tables, at any depth."""
     if isinstance(value, Mapping):
         yield from (str(name).rpartition(".")[2] for name in value)
         value = list(value.values())
     for part in value if isinstance(value, list | tuple) else ():
-        yield from _names(part)
+        yield from names_in(part)
