@@ -8,13 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from engines.errors import InputError, unknown
 from engines.settings import listed
 from scenarios.framework.policies import IN_PYTHON, POLICY_KEYS, policy_from
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import anchored
+from scenarios.framework.stored import FORMAT, SPELT_OUT, from_first_release, require_known_format
 from scenarios.framework.unused import names_in, require_effect
 from scenarios.scripts.attack import AttackScenario
 from scenarios.scripts.audit import Audit
@@ -28,8 +27,6 @@ from scenarios.scripts.replay import Replay
 from scenarios.scripts.screen import Screen
 from scenarios.scripts.tournament import Tournament
 
-FORMAT = 1  # Of scenario files and run folders.
-SPELT_OUT = {"format", "seed", "windows", "arrivals", "policies", "reading"}  # In a stored file.
 SCENARIOS: dict[str, type[Scenario]] = {
     kind.name: kind
     for kind in (
@@ -57,16 +54,6 @@ def load_scenario(source: str | PathLike[str] | Scenario, /, **settings: Any) ->
     _require_one_source(scenario, settings)
     require_effect(scenario, settings)
     return scenario
-
-
-def scenario_toml(settings: dict[str, Any]) -> str:
-    """The text of a scenario file, from `Scenario.resolved`."""
-    return tomli_w.dumps({"format": FORMAT} | _without_none(settings))
-
-
-def require_known_format(version: object) -> None:
-    if str(version) != str(FORMAT):
-        raise InputError(f"This trustsim reads format {FORMAT}, not {version!r}: upgrade it.")
 
 
 def _found(source: str | PathLike[str] | Scenario, settings: dict[str, Any]) -> Scenario:
@@ -98,7 +85,7 @@ def _from_toml(path: Path, changes: dict[str, Any]) -> Scenario:
     stored = written.keys() >= SPELT_OUT
     require_known_format(written.pop("format", FORMAT))
     if stored and "checksums" not in written:
-        written = _from_first_release(written)
+        written = from_first_release(written)
     name, script = written.pop("scenario", None), _script(written.get("script_file"), changes)
     kind = type(script) if script else _built_in(name)
     own = kind(**_with_own_policies(written, script, changes))
@@ -186,24 +173,6 @@ def _built_in(name: object) -> type[Scenario]:
     return SCENARIOS[str(name)]
 
 
-def _from_first_release(written: dict[str, Any]) -> dict[str, Any]:
-    """The settings that 0.1.0 stored, as they must be given now."""
-    tables = [policy for policy in listed(written["policies"]) if isinstance(policy, dict)]
-    if isinstance(written["policies"], list) and not any("rank" in table for table in tables):
-        written = {"rank": "prediction"} | written  # As its lists were ordered.
-    if written.get("scenario") == "replay" and isinstance(lists := written.get("lists"), dict):
-        ranked = written.get("ranking") or "area" in lists
-        written["lists"] = ({"relevant": "rated"} if ranked else {}) | lists
-    measured = {"fallback": "own-mean"}  # As its shifts were.
-    if isinstance(written.get("measuring"), dict):
-        written["measuring"] = measured | written["measuring"]
-    if written.get("scenario") == InitialTrust.name:
-        return measured | written
-    if written.get("scenario") == Tournament.name:
-        return measured | {"seeds": 1} | written
-    return written
-
-
 def _from_script(path: Path, changes: dict[str, Any]) -> Scenario:
     """Run the script. It sets `scenario`, or defines one subclass of Scenario."""
     names = runpy.run_path(str(path), run_name=(module := "trustsim_script"))
@@ -218,9 +187,3 @@ def _from_script(path: Path, changes: dict[str, Any]) -> Scenario:
     if len(kinds) != 1:
         raise InputError(f"{path} must set `scenario`, or define one subclass of Scenario.")
     return kinds[0](**changes)
-
-
-def _without_none(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_none(part) for name, part in value.items() if part is not None}
-    return [_without_none(part) for part in value] if isinstance(value, list) else value

@@ -19,9 +19,9 @@ from scenarios.attacks.attack import Attack, named_apart
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.refitting import Refitting
 from scenarios.data.formats import expanded
-from scenarios.framework.loading import scenario_toml
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import Arrival
+from scenarios.framework.stored import scenario_toml
 from scenarios.measures.exposure import Measuring, Survey
 from scenarios.runs.files import drafting
 from scenarios.scripts.attack import AttackScenario

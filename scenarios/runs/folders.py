@@ -18,8 +18,8 @@ from principals.stream import Stream
 from scenarios.data.formats import expanded
 from scenarios.data.formulas import unescaped
 from scenarios.data.ratings import read_ratings
-from scenarios.framework.loading import FORMAT, require_known_format, scenario_toml
 from scenarios.framework.sources import anchored
+from scenarios.framework.stored import FORMAT, require_known_format, scenario_toml
 from scenarios.runs.charts import Chart
 from scenarios.runs.files import drafting, write_csv
 from scenarios.runs.notation import as_json

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
 from engines.errors import InputError
-from scenarios.framework.loading import FORMAT, require_known_format
+from scenarios.framework.stored import FORMAT, require_known_format
 from scenarios.runs.files import drafting, require_free
 from scenarios.sweeps.cells import Grid, Rows
 from scenarios.sweeps.code import release

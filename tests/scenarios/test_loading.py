@@ -6,7 +6,8 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenarios.framework.loading import SCENARIOS, scenario_toml
+from scenarios.framework.loading import SCENARIOS
+from scenarios.framework.stored import scenario_toml
 from tests.small import SMALL
 from trustsim import InputError, load_scenario
 

@@ -8,7 +8,7 @@ import pytest
 
 import trustsim
 from engines.policies import POLICIES
-from scenarios.framework.loading import scenario_toml
+from scenarios.framework.stored import scenario_toml
 from scenarios.runs.typesetting import Cell, PaperTable, latex
 from tests.benchmarks.robustness import mean_shifts
 
