@@ -14,6 +14,8 @@ from scenarios.runs.charts import Chart
 
 @dataclass(repr=False)
 class Result:
+    """What a run or a sweep found: a `finding` in words, a `summary`, `tables` and `charts`."""
+
     scenario: str
     settings: dict[str, Any]  # Every setting, as in `scenario.toml`.
     data: dict[str, Any]  # The data's provenance.

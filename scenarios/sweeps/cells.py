@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -40,7 +40,7 @@ class Cell(NamedTuple):
     files: dict[str, str]  # The checksum of each file that its settings name.
 
     def identity(self) -> str:
-        """Changes with any setting or input that could change the cell's results."""
+        """A digest of every setting and input that could change the cell's results."""
         settings = self.scenario.model_dump(mode="json", exclude={"data"}, fallback=_label)
         return _digest([settings, self.data, self.files])
 
@@ -53,25 +53,17 @@ class Grid:
         self.values = self.values | {
             key: _named(self.values[key]) for key in POLICY_KEYS & self.values.keys()
         }
-        if "seed" in self.values:
-            raise InputError("Seeds are not part of the grid: give `seeds`.")
-        first, seeds = scenario.seed, sweep.seeds
-        count = seeds if isinstance(seeds, int) else len(seeds)
-        if not 0 < (count := count * math.prod(map(len, self.values.values()))) <= MOST_CELLS:
-            raise InputError(f"A sweep has 1 to {MOST_CELLS:,} cells, not {count:,}.")
-        self.seeds = range(first, first + seeds) if isinstance(seeds, int) else seeds
+        self.seeds = _seeds(sweep, scenario.seed)
         self._data_varies = any(name.partition(".")[0] in SHAPE_THE_DATA for name in self.values)
-        stream = None if self._data_varies else self.scenario.stream()
-
-        self.streams: dict[str, Stream] = {}
-        self._fingerprints: dict[Hashable, str] = {}
+        self.streams: dict[str, Stream] = {}  # By fingerprint: those that travel to the workers.
+        self._read: dict[Hashable, Stream] = {}
         self._checksum = cache(file_checksum)
+        stream = None if self._data_varies else self._stream_of(self.scenario)
+
         self.failures: Rows = []
         self.cells = list(self._cells())
         if not self.cells:
             raise InputError(self.failures[0]["error"])
-        if len(set(self.seeds)) < len(self.seeds):
-            raise InputError("The seeds must differ.")
         if len({tuple(cell.labels.items()) for cell in self.cells}) < len(self.cells):
             names = " and of ".join(self.values)
             raise InputError(f"The values of {names} must differ, and have different names.")
@@ -87,10 +79,11 @@ class Grid:
         return max(stream.scale.high - stream.scale.low for stream in streams)
 
     def signature(self) -> str:
+        """A digest of the cells' identities."""
         return _digest([cell.identity() for cell in self.cells])
 
     def code(self) -> str:
-        """Changes with trustsim, the libraries that it computes with, and the user's own code."""
+        """A digest of trustsim, the libraries that it computes with, and the user's own code."""
         given = [value for name, value in self.scenario if name != "data"]
         varied = [values for name, values in self.values.items() if name != "data"]
         named, libraries = (POLICIES, PROFILES), (numba, np, pd, scipy)
@@ -138,20 +131,43 @@ class Grid:
                 yield Cell(labels | {"seed": seed}, bare, data, files)
 
     def _fingerprint_of(self, scenario: Scenario) -> str | None:
-        """Read the cell's ratings here, since a worker may not have the file."""
+        """The cell's `data`. Files are read here, since a worker may not have them."""
         if scenario.community() and not scenario.reading.items:
             return None
+        stream = self._stream_of(scenario)
+        return self.streams.setdefault(stream.fingerprint, stream).fingerprint
+
+    def _stream_of(self, scenario: Scenario) -> Stream:
+        """Its ratings, read once for all seeds unless the seed makes or shuffles them."""
         source = scenario.data if isinstance(scenario.data, str) else id(scenario.data)
-        key = (source, repr((scenario.reading, scenario.synthetic)), scenario.seed)
-        if key not in self._fingerprints:
-            stream = scenario.stream()
-            self._fingerprints[key] = stream.fingerprint
-            self.streams.setdefault(stream.fingerprint, stream)
-        return self._fingerprints[key]
+        key = (source, repr((scenario.reading, scenario.synthetic)))
+        if not (stream := self._read.get(key) or self._read.get((key, scenario.seed))):
+            # The sweep's own scenario has the checksum of a stored run, which a cell's lacks.
+            reader = scenario if self._data_varies else self.scenario.using(seed=scenario.seed)
+            stream = reader.stream()
+            stream = self.streams.get(stream.fingerprint, stream)
+            recorded = stream.source.timed and not stream.source.synthetic
+            self._read[key if recorded else (key, scenario.seed)] = stream
+        return stream
+
+
+def _seeds(sweep: Sweep, first: int) -> Sequence[int]:
+    """The sweep's seeds. A grid that is empty or too large is refused."""
+    seeds = sweep.seeds
+    if "seed" in sweep.vary:
+        raise InputError("Seeds are not part of the grid: give `seeds`.")
+    count = seeds if isinstance(seeds, int) else len(seeds)
+    if not 0 < (count := count * math.prod(map(len, sweep.vary.values()))) <= MOST_CELLS:
+        raise InputError(f"A sweep has 1 to {MOST_CELLS:,} cells, not {count:,}.")
+    if isinstance(seeds, int):
+        return range(first, first + seeds)
+    if len(set(seeds)) < len(seeds):
+        raise InputError("The seeds must differ.")
+    return seeds
 
 
 def _named(choices: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Tables and models as policies, labelled as they would be side by side in one run."""
+    """The choices, with tables of settings and models made into policies with distinct labels."""
     places = [at for at, choice in enumerate(choices) if not isinstance(choice, str | list | tuple)]
     policies = told_apart([policy_from(choices[at]) for at in places])
     return tuple((dict(enumerate(choices)) | dict(zip(places, policies, strict=True))).values())

@@ -60,6 +60,8 @@ def crew_at(scheduler: str | None) -> Iterator[Crew]:
 
 
 class Cluster:
+    """A `Crew` of the workers of a Dask client."""
+
     def __init__(self, client: Any) -> None:
         self.client = client
         self.size = sum(client.nthreads().values())
@@ -105,7 +107,7 @@ class Cluster:
             raise KilledWorkersError(killers)
 
     def _as_completed(self, futures: list[Any]) -> Iterator[Any]:
-        """Dask itself would wait for ever for a worker."""
+        """The futures as they finish. Dask's own `as_completed` waits for ever for a worker."""
         finished = SimpleQueue[Any]()
         for future in futures:
             future.add_done_callback(finished.put)
@@ -157,7 +159,7 @@ def _unpacked(content: bytes) -> Any:
 
 
 def _do(ours: str, job: Callable[[Shared, Part], Result], shared: Shared, part: bytes) -> Result:
-    """Parts travel as bytes, since Dask would rebuild the tuples and lists in its arguments."""
+    """Do a part on a worker. It comes as bytes, or Dask would rebuild its tuples and lists."""
     if ours != release():
         raise _other_release("A Dask worker that joined late")
     _reuse_freed_memory()
@@ -166,7 +168,7 @@ def _do(ours: str, job: Callable[[Shared, Part], Result], shared: Shared, part: 
 
 @cache
 def _reuse_freed_memory() -> None:
-    """Dask has glibc return memory at once, so every block would fault its pages in again."""
+    """Have glibc keep freed memory. Under Dask's setting, each block faults its pages in anew."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_TRIM_THRESHOLD, 2**26)

@@ -20,7 +20,7 @@ LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.get
 
 @cache
 def release() -> str:
-    """Equal for two copies of trustsim that compute with the same source."""
+    """A digest of trustsim's own source, less the front door, which computes nothing."""
     digest = hashlib.sha256()
     for package in OURS[:-1]:
         for source in sorted((ROOT / package).rglob("*.py"), key=Path.as_posix):
@@ -29,7 +29,7 @@ def release() -> str:
 
 
 def code_behind(*values: object) -> str:
-    """Changes when the user edits a class or function that these values hold, or one it uses.
+    """A digest of the classes and functions that these values hold, and of those that they use.
 
     It reads what is loaded, so it serves for a notebook too. A library counts by its version.
     """
@@ -100,10 +100,7 @@ def _library_of(value: ModuleType | type | FunctionType) -> str | None:
     if name in OURS or name in sys.stdlib_module_names:
         return name
     package = sys.modules.get(name)
-    if name == "__main__" or not str(getattr(package, "__file__", "")).startswith(LIBRARIES):
+    file = str(getattr(package, "__file__", ""))
+    if name == "__main__" or not file.startswith(LIBRARIES):
         return None
-    return f"{name} {getattr(package, '__version__', None) or _written(str(package.__file__))}"  # type: ignore[union-attr]
-
-
-def _written(file: str) -> int:
-    return Path(file).stat().st_mtime_ns
+    return f"{name} {getattr(package, '__version__', None) or Path(file).stat().st_mtime_ns}"

@@ -1,14 +1,12 @@
 """Gathering a sweep's cells into one result."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from engines.errors import InputError
 from engines.policy import Policy
 from scenarios.framework.by_member import EVERYONE
 from scenarios.framework.policies import notes_on_repeating
-from scenarios.runs.notation import style_of, with_interval
+from scenarios.runs.notation import counted, style_of, with_interval
 from scenarios.runs.result import Result, provenance
 from scenarios.sweeps.cells import Grid, Rows
 from scenarios.sweeps.intervals import in_words, interval_charts, over_seeds, settings_in_words
@@ -16,7 +14,7 @@ from scenarios.sweeps.journal import Entry
 
 
 def gathered(grid: Grid, done: dict[int, Entry], failures: Rows) -> Result:
-    """`sweep` has each cell's summary rows. `intervals` has their means over the seeds."""
+    """The result: the table `sweep` has the cells' summaries, and `intervals` their means."""
     cells = [(grid.cells[index].labels, done[index]["rows"]) for index in sorted(done)]
     table = pd.DataFrame([labels | row | labels for labels, rows in cells for row in rows])
     if "member" in table:  # Only mixed communities' cells have it.
@@ -34,7 +32,7 @@ def gathered(grid: Grid, done: dict[int, Entry], failures: Rows) -> Result:
     shown = [name + end for name in headline for end in ("", "_low", "_high")]
 
     tables = {"sweep": table, "intervals": means}
-    notes = [_extent(grid, len(done))]
+    notes = [_note_on_seeds(grid, len(done))]
     if (means["seeds"] > 1).any() and means[f"{headline[0]}_low"][means["seeds"] > 1].isna().any():
         notes.append("A figure on which all seeds agree has no interval.")
     notes += sorted(set.intersection(*(set(entry["notes"]) for entry in done.values())))
@@ -79,14 +77,11 @@ def _finding(means: pd.DataFrame, labels: list[str], measure: str) -> str:
     return f"{name} runs from {account(least)} to {account(most)}.{caveat}"
 
 
-def _extent(grid: Grid, cells: int) -> str:
-    opening = f"A sweep of {cells:,} cell{'s' * (cells != 1)}"
+def _note_on_seeds(grid: Grid, cells: int) -> str:
+    opening, seeds = f"A sweep of {counted(cells, 'cell')}", grid.seeds
     used = {cell.labels["seed"] for cell in grid.cells}
-    if len(used) == 1 < len(grid.seeds) and not grid.cells[0].scenario.draws():
+    if len(used) == 1 < len(seeds) and not grid.cells[0].scenario.draws():
         return f"{opening}. The seed changes nothing here, so each ran once and has no interval."
-    return f"{opening}, with the seed{'s' * (len(grid.seeds) > 1)} {_span(grid.seeds)}."
-
-
-def _span(seeds: Sequence[int]) -> str:
-    in_a_row = isinstance(seeds, range) and len(seeds) > 2
-    return f"{seeds[0]} to {seeds[-1]}" if in_a_row else ", ".join(map(str, seeds))
+    consecutive = isinstance(seeds, range) and len(seeds) > 2
+    listed = f"{seeds[0]} to {seeds[-1]}" if consecutive else ", ".join(map(str, seeds))
+    return f"{opening}, with the seed{'s' * (len(seeds) > 1)} {listed}."

@@ -16,9 +16,9 @@ LABEL = "sweep.json"
 OURS = re.compile(r"(\.draft-.*)?(sweep|[0-9a-f]{24})\.json")
 
 
-class Cell(Protocol):
+class Work(Protocol):
     def identity(self) -> str:
-        """24 hexadecimal digits that no other cell has."""
+        """24 hexadecimal digits that no other cell or part has."""
 
 
 class Entry(TypedDict):
@@ -27,9 +27,9 @@ class Entry(TypedDict):
 
 
 class Journal:
-    """Cells collect in `NAME.partial`, so that the folder `NAME` appears whole or not at all.
+    """Keeps finished work in `NAME.partial`, so that the folder `NAME` only appears whole.
 
-    A cell that other code computed, or whose file is damaged, counts as not yet run.
+    Work that other code computed, or whose file is damaged, counts as not yet run.
     """
 
     def __init__(self, folder: Path, grid: Grid) -> None:
@@ -47,22 +47,22 @@ class Journal:
                 "one, delete the folder, or choose another name."
             )
 
-    def get(self, cell: Cell) -> Entry | None:
-        stored = _read(self._file(cell))
+    def get(self, work: Work) -> Entry | None:
+        stored = _read(self._file(work))
         if stored.get("code") != self._code or stored.keys() != {"code", "rows", "notes"}:
             return None
         return Entry(rows=stored["rows"], notes=stored["notes"])
 
-    def put(self, cell: Cell, entry: Entry) -> None:
+    def put(self, work: Work, entry: Entry) -> None:
         if _read(self.partial / LABEL) != self._label:
             _write(self.partial / LABEL, self._label)
-        _write(self._file(cell), {"code": self._code, **entry})
+        _write(self._file(work), {"code": self._code, **entry})
 
     def clear(self) -> None:
         shutil.rmtree(self.partial)
 
-    def _file(self, cell: Cell) -> Path:
-        return self.partial / f"{cell.identity()}.json"
+    def _file(self, work: Work) -> Path:
+        return self.partial / f"{work.identity()}.json"
 
 
 def partial_of(folder: Path) -> Path:

@@ -19,13 +19,18 @@ Outcome = tuple[Entry | str, Memory]
 
 
 class Supplies(NamedTuple):
+    """What every cell of a batch is sent."""
+
     streams: dict[str, Stream]
     memory: Memory
     return_memory: bool
 
 
 def run_sweep(grid: Grid, crew: Crew, journal: Journal | None = None) -> Result:
-    """The first cell of each clean twin runs first, and hands its measurements on."""
+    """Run the cells that the journal lacks, and gather all into one result.
+
+    Of the cells that share a clean twin, one runs first and hands its measurements on.
+    """
     stored = (journal.get(cell) for cell in grid.cells) if journal else ()
     done = {index: entry for index, entry in enumerate(stored) if entry}
     waiting = {index: cell for index, cell in enumerate(grid.cells) if index not in done}

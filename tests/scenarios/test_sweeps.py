@@ -2,6 +2,7 @@ import importlib
 import re
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trustsim
+from scenarios.framework import scenario
 from scenarios.measures.exposure import Survey
 from scenarios.sweeps.intervals import over_seeds
 from tests.small import SMALL, SMALL_ATTACK
@@ -79,7 +81,9 @@ def test_an_interrupted_sweep_resumes(tmp_path, observed):
 
 
 ENGINE = """
+from unittest.mock import Mock
 import trustsim
+from scenarios.framework import scenario
 from helper import weight
 
 class Even(trustsim.EventTrust):
@@ -246,3 +250,16 @@ def test_cells_on_other_scales_have_twins_of_their_own():
         "attack", grid, seeds=1, policy="trust", data=frame, targets=frame["item"][0]
     )
     assert result.tables["sweep"]["worst_shift"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("times", ["", ",1"])
+def test_a_stored_sweep_reads_its_file_as_it_did_and_no_more_often_than_it_must(
+    tmp_path, monkeypatch, times
+):
+    rows = [f"{n % 7},{n % 5},{1 + n % 3}{times and f',{n}'}\n" for n in range(30)]
+    (path := tmp_path / "twice.csv").write_text("".join(rows * 2))  # Refused, unless it has run.
+    checksum = trustsim.read_ratings(path, strict=False).checksum
+    monkeypatch.setattr(scenario, "read_ratings", reader := Mock(wraps=trustsim.read_ratings))
+    result = trustsim.sweep("replay", seeds=3, data=path, checksum=checksum, policy="random")
+    assert result.tables["sweep"]["seed"].tolist() == [0, 1, 2]
+    assert reader.call_count == (1 if times else 3)
