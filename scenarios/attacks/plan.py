@@ -97,6 +97,7 @@ class Plan:
         return np.asarray(items)
 
     def _budget(self) -> None:
+        """Choose the targets, and count the accounts and ratings, from the attack's settings."""
         attack, unused = self.attack, self.attack.unused()
         self.targets = self._named_targets() if attack.targets else self._draw_targets()
         self.fillers = 0 if "filler" in unused else self._fillers()
@@ -112,6 +113,7 @@ class Plan:
         self.ids = [f"{prefix}{number + 1}" for number in range(count)]
 
     def _adopt(self, profiles: list[FileProfile]) -> None:
+        """As `_budget`, from a file's profiles."""
         attack = self.attack
         self.targets = self._named_targets() if attack.targets else self._infer_targets(profiles)
         if (attack.profiles or 0) > len(profiles):

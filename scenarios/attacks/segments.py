@@ -3,6 +3,7 @@
 import numpy as np
 
 from engines.compute.arrays import Flags, Floats, Ints
+from engines.ledgers.likes import liked_level
 from engines.store.log import NEVER
 from engines.store.scale import Scale
 from principals.stream import Stream
@@ -40,4 +41,4 @@ def members_since(stream: Stream, favourites: Ints) -> Ints:
 
 
 def _liked(ratings: Floats, scale: Scale) -> Flags:
-    return ratings >= scale.high - scale.unit
+    return scale.levels(ratings) >= liked_level(scale)

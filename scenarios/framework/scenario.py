@@ -237,6 +237,7 @@ class Scenario(Settings):
 
     @classmethod
     def _routed(cls, values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The values by field, with bare names put in their tables, and the policies' apart."""
         if "policy" in values:
             values["policies"] = values.pop("policy")
         own = {name: value for name, value in values.items() if name in cls.model_fields}

@@ -22,7 +22,7 @@ from scenarios.data.formats import expanded
 from scenarios.framework.scenario import Scenario
 from scenarios.framework.sources import Arrival
 from scenarios.framework.stored import scenario_toml
-from scenarios.measures.exposure import Measuring, Survey
+from scenarios.measures.exposure import TOP_EDGES, Measuring, Survey
 from scenarios.runs.files import drafting
 from scenarios.scripts.attack import AttackScenario
 from scenarios.scripts.dealings import Dealings
@@ -54,7 +54,7 @@ class Session:
 
     @property
     def closed(self) -> str:
-        """Why nobody can intervene, if that is so."""
+        """Why nobody can intervene, or empty text if one can."""
         if isinstance(self._opened, MarketScenario):
             return "This market has finished trading, so nobody could react to an intervention."
         return ""
@@ -97,9 +97,9 @@ class Session:
             raise InputError(f"The {kind} {str(name)!r} has no later event.")
         return sim.seek(start + int(found[0])).step()
 
-    def trusters(self, user: object, top: int = 5) -> dict[str, float]:
-        """Those who have the user among their `top` most trusted, the most trusting first."""
-        users, edges = self.sim.community.users, self.sim.edges(top, self.sim.position)
+    def trusters(self, user: object) -> dict[str, float]:
+        """Those who have the user among their five most trusted, the most trusting first."""
+        users, edges = self.sim.community.users, self.sim.edges(TOP_EDGES, self.sim.position)
         edges = edges[edges["trustee"] == users.number(user)]
         edges = edges[np.argsort(-edges["trust"], kind="stable")]
         return {users.ids[edge["truster"]]: float(edge["trust"]) for edge in edges}

@@ -26,6 +26,8 @@ AT_THE_END = ("shift", "hit_ratio", "clean_hit_ratio", "list_overlap", "fake_wei
 
 
 class Twins(NamedTuple):
+    """An attacked run, its clean twin, and how they differ."""
+
     attacked: Simulation
     clean: Simulation | None  # None if its measurements were remembered.
     clean_accuracy: Accuracy
@@ -55,11 +57,12 @@ def run_twins(
         surveys.append(Survey(plan := Plan(attack, lab.stream, lab.seed), measuring))
         times += plan.injections
     refitting = Refitting.beside(policy, times)
-    attacked, which = lab.simulate(policy, *attacks, *both), repr((policy, refitting, both))
+    attacked = lab.simulate(policy, *attacks, *both)
+    which = repr((policy, refitting, both))  # A sweep runs this clean twin once, if at all.
     twin = cache(lambda: lab.simulate(policy, refitting, *both))
 
     def unattacked() -> list[Observation]:
-        return [surveys[0].observe(twin())] if len(surveys) == 1 else observe(twin(), surveys, True)
+        return observe(twin(), surveys, predicting=True)
 
     keys = tuple(survey.key for survey in surveys)
     members = dict(enumerate(policy.members)) if len(policy.members) > 1 else {}
@@ -69,7 +72,9 @@ def run_twins(
     ):
         after, before = survey.observe(attacked), clean
         if others := [other for other in attacks if other is not attack]:
-            before = survey.observe(lab.simulate(policy, *others, refitting, *both), False)
+            before = survey.observe(
+                lab.simulate(policy, *others, refitting, *both), predicting=False
+            )
         for member, own in tables.items():
             table = compared(before, after, member).assign(attack=attack.name)
             if others:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from engines.compute.arrays import Flags, Ints, count_below
+from engines.compute.arrays import Flags, Ints
 from engines.compute.kernels import kernel
 from engines.compute.shortlists import NO_ITEM
 from engines.ledgers.likes import liked_level
 from engines.policy import ModelPolicy, Policy
+from engines.risk.beta import ratings_before
 from engines.seeds import random_stream
 from engines.store.log import NO_LEVEL, Opinions
 from principals.prediction.seam import Requests
@@ -126,12 +127,12 @@ def _is_slow(policy: Policy) -> bool:
 
 @kernel
 def _raters(items: Ints, positions: Ints, opinions: Opinions, rerated: Flags) -> Ints:
+    """How many users had rated each listed item, as of its list's position."""
     raters = np.zeros(items.shape, np.int32)
     for row, now in enumerate(positions):
         for place, item in enumerate(items[row]):
             if item != NO_ITEM:
-                start = opinions.start[item]
-                ratings = count_below(opinions.position[start : start + opinions.length[item]], now)
+                start, ratings = opinions.start[item], ratings_before(item, now, opinions)
                 raters[row, place] = ratings
                 if rerated[item]:
                     for replaced in opinions.replaced[start : start + ratings]:

@@ -19,6 +19,7 @@ from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.framework.sources import FileName
 from scenarios.measures.decisions import auc_and_precision
+from scenarios.runs.notation import counted
 
 MOST_NAMED = 10  # Targets in a group's row. The table `items` has them all.
 GROUP_COLUMNS = {
@@ -107,7 +108,8 @@ class Screen(Scenario):
         pictures.plot_contrast(lab, items[(items["group"] == 1) & items["target"]])
         for row in groups.head(self.pictures).to_dict("records"):
             group = row["group"]
-            caption = f"{row['accounts']:,} accounts {_deed(row)}. Evidence: {row['evidence']:.0f}."
+            deed = _what_it_did(row)
+            caption = f"{row['accounts']:,} accounts {deed}. Evidence: {row['evidence']:.0f}."
             if row["pattern"] == "bloc":
                 agreed = items.loc[items["group"] == group, "item"]
                 pictures.plot_bloc(lab, group, ratings, agreed, caption)
@@ -163,12 +165,12 @@ def _finding(groups: pd.DataFrame, accounts: int) -> str:
         f"{groups['accounts'].sum():,} of the {accounts:,} accounts."
     )
     return (
-        f"{clearest['accounts']:,} accounts look coordinated: they {_deed(clearest)}. {rank} "
-        "Check before you act: honest fans can look the same."
+        f"{clearest['accounts']:,} accounts look coordinated: they {_what_it_did(clearest)}. "
+        f"{rank} Check before you act: honest fans can look the same."
     )
 
 
-def _deed(group: dict[Any, Any]) -> str:
+def _what_it_did(group: dict[Any, Any]) -> str:
     """What a group did, to follow "they"."""
     others, more = group["others"], group["target_count"] - 1
     first, last = (group[end].partition("T")[0] for end in ("first", "last"))
@@ -176,7 +178,7 @@ def _deed(group: dict[Any, Any]) -> str:
     clauses = [
         f"gave item {group['item']} a mean rating of {group['rating']:.1f}",
         f"where its {raters} gave {group['others_rating']:.1f}" if others else "as its only raters",
-        more and f"and agreed on {more:,} more item{'s' * (more > 1)}",
+        more and f"and agreed on {counted(more, 'more item')}",
         first and (f"all on {first}" if first == last else f"from {first} to {last}"),
     ]
     return ", ".join(filter(None, clauses))

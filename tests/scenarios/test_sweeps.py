@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import trustsim
 from scenarios.framework import scenario
-from scenarios.measures.exposure import Survey
+from scenarios.measures import exposure
 from scenarios.sweeps.intervals import over_seeds
 from tests.small import SMALL, SMALL_ATTACK
 from trustsim.tables import table_as_text
@@ -26,13 +26,13 @@ def sweep(grid=GRID, seeds=2, **options):
 @pytest.fixture
 def observed(monkeypatch):
     """For each simulation that is surveyed: whether it was attacked."""
-    calls, observe = [], Survey.observe
+    calls, observe = [], exposure._observation
 
-    def noting(survey, sim, *args, **options):
+    def noting(sim, *args):
         calls.append(bool(sim.community.labels.attacks))
-        return observe(survey, sim, *args, **options)
+        return observe(sim, *args)
 
-    monkeypatch.setattr(Survey, "observe", noting)
+    monkeypatch.setattr(exposure, "_observation", noting)
     return calls
 
 
