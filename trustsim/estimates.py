@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from engines.policies import POLICIES
 from engines.policy import Policy
 from principals.stream import Stream
 from scenarios.framework.scenario import Scenario
@@ -53,11 +54,13 @@ RATES = {
     "wary": Rates(3_000, 20, 800_000),
     "influence-limiter": Rates(3_000, 30, skips_visits=False),
 }
+DEALING = 15_000  # Nanoseconds of a market's own work, for each trader in each round.
 SHORTER: dict[type[Scenario], str] = {
     AttackScenario: "hit_sample=0",
-    Audit: "one of the `goals`, a smaller `budget`",
+    Audit: "only one of the `goals`",
     Feedback: "fewer `rounds`",
     InitialTrust: "fewer `betas`",
+    MarketScenario: "fewer `principals` or `rounds`",
     Tournament: "fewer `seeds` or attacks",
 }
 
@@ -109,7 +112,9 @@ def seconds_of_test(policies: Sequence[Policy], train: Stream, ranking: bool) ->
     """The CPU time of scoring policies on one test set, by its ratings or by whole rankings."""
     counts = Counts.of(train)
     lists = ranking * counts.users * (1 + len(train.item_ids) / ITEMS_A_LIST)
-    return sum(counts.seconds(policy, 1, lists) for policy in policies)
+    # Fitted only once, no built-in policy takes much longer than `trust`.
+    most = counts.seconds(POLICIES["trust"], 1, lists)
+    return sum(min(counts.seconds(p, 1, lists), most if p.built_in else np.inf) for p in policies)
 
 
 def warn_if_long(cpu_seconds: float, cores: int, scenario: Scenario) -> None:
@@ -118,15 +123,15 @@ def warn_if_long(cpu_seconds: float, cores: int, scenario: Scenario) -> None:
     if minutes > LONG / 60:
         amount, unit = (minutes, "minute") if minutes < 100 else (minutes / 60, "hour")
         ways = [
-            "fewer values or --seeds" * bool(scenario.sweep),
+            "fewer values or seeds" * bool(scenario.sweep),
             SHORTER.get(type(scenario), ""),
             "fewer policies" * (len(scenario.policies) > 1),
-            "less data",
+            "less data" * (not isinstance(scenario, MarketScenario)),
         ]
         logging.getLogger("trustsim").warning(
-            "This is a long run: very roughly %s. To shorten it, try %s.",
+            "This is a long run: very roughly %s. Ways to shorten it: %s.",
             counted(round(amount), unit),
-            ", or ".join(filter(None, ways)),
+            "; ".join(filter(None, ways)),
         )
 
 
@@ -162,7 +167,7 @@ def _seconds_under(policy: Policy, scenario: Scenario, counts: Counts) -> float:
         case Dealings():
             return counts.seconds(policy, 3)
         case MarketScenario():
-            return counts.seconds(policy, 5, counts.events / 15)
+            return counts.seconds(policy, 5) + counts.events * DEALING / 1e9
     return counts.seconds(policy, 2)
 
 

@@ -100,7 +100,8 @@ def _run(
             stream, journal = grid.stream, Journal(folder, grid)
         elif not isinstance(scenario, MarketScenario):  # Its ratings are the outcome of its work.
             stream = scenario.stream()
-        warn_if_long(seconds_of_run(scenario, stream), crew.size, scenario)
+        cores = crew.size if stream else 1  # A market trades on one.
+        warn_if_long(seconds_of_run(scenario, stream), cores, scenario)
         return scenario.run(crew, stream, journal=journal), journal
 
 

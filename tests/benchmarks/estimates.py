@@ -8,11 +8,10 @@ Each job is first done on a few ratings, so that compiling does not count.
 """
 
 import os
-import sys
 import tempfile
-import time
 
 import numpy as np
+from common import heading, row, run_named, timed
 from growth import ratings_file
 
 import trustsim
@@ -30,24 +29,18 @@ def streams():
             yield name, trustsim.read_ratings(source)
 
 
-def timed(job, *arguments):
-    start = time.process_time()
-    job(*arguments)
-    return time.process_time() - start
-
-
 def show(job, data, estimate, measured):
-    print(f"| {job} | {data} | {estimate:.2f} | {measured:.2f} | {estimate / measured:.1f} |")
+    row(job, data, f"{estimate:.2f}", f"{measured:.2f}", f"{estimate / measured:.1f}")
 
 
 def replay_and_lists(policy, stream):
     sim = trustsim.Simulation(stream, policy, threads=1)
     users = np.random.default_rng(0).choice(stream.user_ids, 200).repeat(5)
     positions = np.tile(np.linspace(len(stream) // 2, len(stream), 5).astype(int), 200)
-    return timed(lambda: sim.run().answers()), timed(sim.lists, users, positions)
+    return timed(lambda: sim.run().answers())[2], timed(sim.lists, users, positions)[2]
 
 
-def policies(names):
+def policies(*names):
     for data, stream in streams():
         counts = Counts.of(stream)
         for policy in (trustsim.POLICIES[name] for name in names or trustsim.POLICIES):
@@ -57,7 +50,7 @@ def policies(names):
             show(f"{policy.name}: lists", data, counts.seconds(policy, 0, 1_000), lists)
 
 
-def scenarios(names):
+def scenarios(*names):
     for data, stream in streams():
         for name in names or SCENARIOS:
             own = name in ("feedback", "market")  # They make their own ratings.
@@ -67,9 +60,9 @@ def scenarios(names):
             for policy in scenario.policies:
                 replay_and_lists(policy, stream.take(slice(5_000)))
             estimate = seconds_of_run(scenario, None)
-            show(name, "its own" if own else data, estimate, timed(scenario.run))
+            show(name, "its own" if own else data, estimate, timed(scenario.run)[2])
 
 
 if __name__ == "__main__":
-    print("| Job | Data | Estimate | Measured | Ratio |\n|---|---|--:|--:|--:|")
-    {"policies": policies, "scenarios": scenarios}[sys.argv[1]](sys.argv[2:])
+    heading("CPU seconds", "Job", "Data", "Estimate", "Measured", "Ratio")
+    run_named(policies, scenarios)
