@@ -11,7 +11,7 @@ import trustsim
 from scenarios.attacks.plan import Plan
 from scenarios.attacks.profiles import PROFILES
 from scenarios.detectors.detector import DETECTORS
-from scenarios.measures.decisions import ranking
+from scenarios.measures.decisions import auc_and_precision
 
 UNLABELLED = ("ml-100k", "ml-latest-small", "filmtrust", "ciaodvd")
 LABELLED = ("amazon-labelled", "bitcoin-otc")
@@ -38,7 +38,7 @@ def real():
         fake = pd.Series(trustsim.read_labels(name))
         means = trustsim.read_ratings(name).to_frame().groupby("user")["rating"].mean()
         fake, means = fake.align(means, join="inner")
-        auc = ranking(means.to_numpy(), fake.to_numpy())["auc"]
+        auc = auc_and_precision(means.to_numpy(), fake.to_numpy())["auc"]
         print(f"{name}: {fake.mean():.0%} are fake, and the mean rating has an AUC of {auc:.2f}")
 
 
