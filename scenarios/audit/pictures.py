@@ -28,7 +28,7 @@ def draw(lab: Lab, cost: pd.DataFrame, quality: pd.DataFrame, feared: int) -> No
         "proven floor. An unfit policy, such as one that seldom predicts, is left out of the "
         "verdict."
     )
-    points = {"kind": "scatter", "colour": "policy", "label": "name", "panel": "aim", "log": "x"}
+    points = {"kind": "scatter", "colour": "policy", "label": "name", "panel": "aim", "x_log": True}
     lab.plot(
         Chart(
             "trade-off", "Quality of recommendations against the cost of an attack", "trade_off",

@@ -9,9 +9,8 @@ FORMULA = r"('*(?:[\s\pZ]*[=+@-]|[\t\r]))"
 
 def escaped(text: pa.ChunkedArray) -> pa.ChunkedArray:
     number = pc.match_substring_regex(text, r"^[-+]?\d+(\.\d+)?$")
-    return pc.if_else(
-        number, text, pc.replace_substring_regex(text, f"^{FORMULA}", r"'\1", max_replacements=1)
-    )
+    guarded = pc.replace_substring_regex(text, f"^{FORMULA}", r"'\1", max_replacements=1)
+    return pc.if_else(number, text, guarded)
 
 
 def unescaped(text: pa.ChunkedArray) -> pa.ChunkedArray:

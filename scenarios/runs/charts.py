@@ -7,8 +7,8 @@ from typing import Literal
 import pandas as pd
 
 SHARE_SETTINGS = {
-    "at", "filler", "follow", "period", "pick_until", "popular", "share", "shifted", "size",
-    "start", "suspects", "trained", "until",
+    "accounts", "at", "filler", "follow", "period", "pick_until", "popular", "reliability", "share",
+    "shifted", "size", "start", "suspects", "trained", "turnover", "until", "urgency",
 }  # fmt: skip
 
 
@@ -36,7 +36,7 @@ class Chart:
     percent: bool = False  # Whether the values are shares.
     caption: str = ""
     label: str | None = None  # The column that names a scatter plot's points.
-    log: Literal["", "x", "y", "xy"] = ""  # The axes that are logarithmic.
+    x_log: bool = False  # Whether `x` is on a logarithmic axis.
     x_unit: Literal["", "percent", "date"] = ""  # Whether `x` holds shares, or Unix seconds.
 
 

@@ -30,10 +30,6 @@ def test_ids_are_spelt_as_in_the_file(write, name):
     assert stream.item_ids.tolist() == [name, "120735"]
 
 
-def test_an_accent_is_one_id_however_it_is_stored(write):
-    assert read_ratings(write("Jos\u00e9,a,1 / Jose\u0301,b,2")).user_ids.tolist() == ["Jos\u00e9"]
-
-
 @pytest.mark.parametrize(("text", "expected"), [("u,i,0", [0]), ("u,i,3 / v,j,3", [3, 3])])
 def test_one_event_a_zero_and_equal_ratings_are_sound(write, text, expected):
     stream = read_ratings(write(text))
@@ -206,9 +202,9 @@ def test_one_date_on_grouped_rows_is_no_time():
     assert read_ratings(dated, order="time").source.timed
 
 
-def test_a_space_is_one_id_however_it_is_stored(write):
-    stream = read_ratings(write("Ann Lee,a,1 / Ann\u00a0Lee,b,2 / \u200bAnn Lee,c,2"))
-    assert stream.user_ids.tolist() == ["Ann Lee"]
+def test_accents_and_spaces_make_one_id_however_they_are_stored(write):
+    text = "Jos\u00e9 Lee,a,1 / Jose\u0301\u00a0Lee,b,2 / \u200bJos\u00e9 Lee,c,2"
+    assert read_ratings(write(text)).user_ids.tolist() == ["Jos\u00e9 Lee"]
 
 
 def test_a_scenario_that_has_run_on_doubtful_ratings_still_runs(write):

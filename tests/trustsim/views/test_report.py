@@ -77,7 +77,7 @@ def test_charts_stay_legible_and_whole(tab, tmp_path):
         curve,
         Chart("curve", "", "t", "position", "y", "X", "Y", percent=True),
         Chart("heat", "", "shifts", "attack", "policy", "Attack", "Policy", "heat", "shift"),
-        Chart("costs", "", "costs", "cost", "y", "Cost", "Y", "scatter", label="name", log="x"),
+        Chart("costs", "", "costs", "cost", "y", "Cost", "Y", "scatter", label="name", x_log=True),
         marks=[(100, "sleepers wake")],
     )
     result.tables |= {"shifts": shifts, "costs": costs}

@@ -72,7 +72,7 @@ class Axis:
         places = np.log10(places[places > 0]) if self.log else places
         low, high = (float(places.min()), float(places.max())) if len(places) else (0.0, 0.0)
         if from_zero:
-            low, high = (low - 0.3, high) if self.log else (min(low, 0), max(high, 0))
+            low, high = min(low, 0), max(high, 0)
         if low == high and self.shares and not self.log:
             low, high = 0.0, 1.0
         elif high - low <= 1e-9 * abs(high):

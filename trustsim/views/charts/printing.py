@@ -127,9 +127,7 @@ def _labels(axes: Axes, plot: Plot, panel: Panel) -> list[Label]:
         labels = [
             Label(complex(x, y), text, style.INK, radius=3, backed=True)
             if plot.chart.kind != "bar"
-            else Label(
-                complex(x, _raised(axes, np.nanmax([y, high, plot.y.limits[0], 0]), 8)), text
-            )
+            else Label(complex(x, _raised(axes, np.nanmax([y, high, 0]), 8)), text)
             for one in panel.series
             for x, y, high, text in zip(one.x, one.y, one.high, one.texts, strict=True)
             if text and np.isfinite(x + y)

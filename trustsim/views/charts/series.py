@@ -1,7 +1,6 @@
 """A line, bar or scatter chart, worked out into series."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,8 +39,8 @@ class SeriesPlot(Plot):
         self._side_by_side, self._thinned = bars and chart.colour != chart.x, False
         self.bar_width = 0.8 / (len(self._colours) * len(self._dashes) if self._side_by_side else 1)
         self.marks = marks if chart.x == "position" and chart.kind == "line" else ()
-        x = Axis(chart.x_label, rows[chart.x], bars, chart.x_unit, "x" in chart.log)
-        y = Axis(chart.y_label, rows[chart.y], False, "percent" * chart.percent, "y" in chart.log)
+        x = Axis(chart.x_label, rows[chart.x], bars, chart.x_unit, chart.x_log)
+        y = Axis(chart.y_label, rows[chart.y], unit="percent" * chart.percent)
         super().__init__(chart, rows, x, y)
         if self._thinned:
             self.caption += f" Lines of over {MOST_POINTS} points keep only their highs and lows."
@@ -124,7 +123,7 @@ def _extremes(values: Floats) -> Ints:
     return np.unique([0, *lowest, *highest, len(values) - 1])
 
 
-def _with_interval(rows: pd.DataFrame, column: str, axis: Axis) -> tuple[Any, ...]:
+def _with_interval(rows: pd.DataFrame, column: str, axis: Axis) -> tuple[Floats, Floats, Floats]:
     """The column's places on the axis, and the two ends of its intervals."""
     places = axis.places(rows[column])
     low, high = (

@@ -66,14 +66,13 @@ class ChartPanel extends Drawing {
   }
 
   drawSeries(figure, series) {
-    const {kind, barWidth, y: axis} = this.plot, color = series.colour, floor = axis.limits[0]
-    const [x, y, left, right] = ["x", "y", "left", "right"].map((name) => [...series[name]])
-    const raised = (ends) => [...ends].map((end) => Math.max(end, floor))
-    const low = raised(series.low), high = raised(series.high)
+    const {kind, barWidth, y: axis} = this.plot, color = series.colour
+    const [x, y, left, right, low, high] =
+      ["x", "y", "left", "right", "low", "high"].map((name) => [...series[name]])
     const known = [...x.keys()].filter((row) => low[row] <= high[row])
     const pick = (values) => known.map((row) => values[row])
     if (kind === "bar") {
-      const base = x.map(() => Math.max(0, floor)), side = (by) => scaled(x, 1, by * barWidth)
+      const base = x.map(() => 0), side = (by) => scaled(x, 1, by * barWidth)
       const [west, south] = this.at(side(-0.45), base), [east, north] = this.at(side(0.45), y)
       figure.quad(west, east, south, north, {color})
     } else if (kind === "line") {
