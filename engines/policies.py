@@ -24,9 +24,10 @@ from engines.risk.wary import Wary
 from engines.trust.correlation import Correlation
 from engines.trust.limiter import LimitedMoves, Stakes
 from engines.trust.nobody import NoTrust
+from engines.trust.pearson import Pearson
 from engines.trust.random import RandomTrust
 from engines.trust.recent import RecentTrust
-from engines.trust.similarity import CoRated, Cosine, Pearson
+from engines.trust.similarity import CoRated, Cosine
 from engines.trust.slope import SlopeTrust
 from engines.trust.standing import Standing
 from engines.trust.value import ValueTrust

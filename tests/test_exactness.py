@@ -142,3 +142,17 @@ def test_shared_engines_give_what_own_passes_do(settings, users, items, monkeypa
     assert together == answers()
     monkeypatch.setattr(Engines, "takes_turns", False)
     assert together == answers()
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize(
+    "settings",
+    [{"policy": "pearson"}, {"policy": "pearson", "transpose": True}, {"policy": "trust-knn"}, {}],
+    ids=str,
+)
+def test_ranking_chooses_whom_weighing_everyone_does(settings, scale, monkeypatch):
+    stream = generated(3, scale, events=9000, users=150, items=120)
+    ranked = Simulation(stream, k=5, **settings).run().predictions()
+    monkeypatch.setattr(Engines, "_reweighs", lambda _: True)
+    assert ranked["prediction"].notna().mean() > 0.3
+    assert ranked.equals(Simulation(stream, k=5, **settings).run().predictions())

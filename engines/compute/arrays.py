@@ -52,6 +52,10 @@ def copied(array: NDArray[Any]) -> NDArray[Any]:
     return _plain(array).copy().view(array.dtype)
 
 
+def picked(array: NDArray[Any], chosen: Flags) -> NDArray[Any]:
+    return _plain(array)[chosen].view(array.dtype)
+
+
 def grown(array: NDArray[Any], size: int, fill: object = 0) -> NDArray[Any]:
     """The array, or a longer copy if it has fewer than `size` rows. Growth is geometric."""
     if size <= len(array):

@@ -16,6 +16,7 @@ from engines.compute.arrays import (
     Records,
     count_below,
     count_near,
+    picked,
     record,
 )
 from engines.compute.kernels import brief_kernel, inlined, kernel
@@ -31,29 +32,30 @@ class Lesson(IntEnum):
 
 
 ROW = record(
-    user=np.int64,  # The principal.
-    me=np.int64,  # The same, as it would be numbered among the raters, or -1.
-    position=np.int64,
-    item=np.int64,  # -1 if the row asks for trust alone.
-    earlier=np.int64,  # How many ratings the item has had.
-    start=np.int64,  # `start:stop` are slots of `Opinions`...
-    stop=np.int64,
-    valid_at=np.int64,  # ...of which those with `until >= valid_at` count. 0 means all.
-    first=np.int64,  # `pool[first:last]` are the users to weigh...
-    last=np.int64,
-    offset=np.int64,  # ...and their weights start here in the block's.
-    divisor=np.float64,  # What its weights are still to be divided by: see `TrustEngine.rank`.
+    user=np.int32,  # The principal.
+    me=np.int32,  # The same, as it would be numbered among the raters, or -1.
+    position=np.int32,
+    item=np.int32,  # -1 if the row asks for trust alone.
+    earlier=np.int32,  # How many ratings the item has had.
+    start=np.int32,  # `start:stop` are slots of `Opinions`...
+    stop=np.int32,
+    valid_at=np.int32,  # ...of which those with `until >= valid_at` count. 0 means all.
+    first=np.int32,  # `pool[first:last]` are the users to weigh...
+    last=np.int32,
+    offset=np.int32,  # ...and their weights start here in the block's.
+    question=np.int32,  # Which question this is, or -1 for an event.
     level=np.int64,  # The principal's own rating, and the one that it replaces.
     replaced=np.int64,
-    events=np.int64,  # The principal's events, items and mean level so far.
-    count=np.int64,
+    divisor=np.float64,  # What its weights are still to be divided by: see `TrustEngine.rank`.
+    events=np.int32,  # The principal's events, items and mean level so far.
+    count=np.int32,
     mean=np.float64,
     timestamp=np.float64,  # The event's. For a question, that of the latest event before it.
-    question=np.int64,  # Which question this is, or -1 for an event.
     lesson=np.uint8,
     asks=np.bool_,
     opens=np.bool_,  # Whether a new principal takes its turn, for whom engines wipe their tables.
 )
+RUN = record(**dict.fromkeys(["gap", "event", "start", "stop", "user", "position"], np.int32))
 
 
 class Block(NamedTuple):
@@ -160,45 +162,58 @@ def with_later_ratings(
     first_entry, entries, entry, _ = histories
     # For the gap before each row, and that after each user's last: the position of the next row
     # that asks, and where the gap's later ratings go.
-    deadlines = np.empty(len(rows) + len(users), np.int64)
-    places, merged_bounds = np.zeros(len(deadlines) + 1, np.int64), np.zeros_like(bounds)
-    merged = rows
-    for filling in (False, True):
-        for turn, user in enumerate(users):
-            mine, gaps = rows[bounds[turn] : bounds[turn + 1]], bounds[turn] + turn
-            deadline, place = deadlines[gaps : gaps + len(mine) + 1], places[gaps:]
-            deadline[-1] = last = max(until, mine[-1].position if len(mine) else 0)
-            for index in range(len(mine) - 1, -1, -1):
-                deadline[index] = mine[index].position if mine[index].asks else deadline[index + 1]
-            for own in entry[first_entry[user] : first_entry[user] + entries[user]]:
-                base, before = start_of[own.item], 0
-                rated_at = position[base : base + length[own.item]]
-                end = min(last, opinion_until[base + own.rank])
-                start = own.rank + 1 if own.position >= learnt else count_below(rated_at, learnt)
-                while start < len(rated_at) and rated_at[start] < end:
-                    before += count_near(deadline[before:], rated_at[start] + 1)
-                    stop = start + count_near(rated_at[start:], min(end, deadline[before]))
-                    if filling:
-                        row = merged[place[before]]
-                        row.user, row.position, row.item = user, rated_at[start], own.item
-                        row.start, row.stop, row.lesson = (
-                            base + start,
-                            base + stop,
-                            Lesson.LATER.value,
-                        )
-                        row.level, row.replaced = own.level, NO_LEVEL
-                    place[before + (not filling)] += 1
-                    start = stop
-            for index in range(len(deadline)):
-                if not filling:
-                    place[index + 1] += place[index] + (index < len(mine))
-                elif index < len(mine):
-                    merged[place[index]] = mine[index]
-            if not filling:
-                merged_bounds[turn + 1] = place[len(deadline)]
-        if not filling:
-            merged = np.zeros(merged_bounds[-1], ROW)
+    deadlines = np.empty(len(rows) + len(users), np.int32)
+    places = np.zeros(len(deadlines) + 1, np.int64)
+    runs, found = np.empty(0, RUN), 0
+    for turn, user in enumerate(users):
+        mine, gaps = rows[bounds[turn] : bounds[turn + 1]], bounds[turn] + turn
+        deadline = deadlines[gaps : gaps + len(mine) + 1]
+        deadline[-1] = last = max(until, mine[-1].position if len(mine) else 0)
+        for index in range(len(mine) - 1, -1, -1):
+            deadline[index] = mine[index].position if mine[index].asks else deadline[index + 1]
+        for event in range(first_entry[user], first_entry[user] + entries[user]):
+            own, gap = entry[event], 0
+            base = start_of[own.item]
+            rated_at = position[base : base + length[own.item]]
+            end = min(last, opinion_until[base + own.rank])
+            start = own.rank + 1 if own.position >= learnt else count_below(rated_at, learnt)
+            if found + len(deadline) > len(runs):
+                earlier, runs = runs, np.empty(2 * found + 32 * len(deadline), RUN)
+                for index in range(found):
+                    runs[index] = earlier[index]
+            while start < len(rated_at) and rated_at[start] < end:
+                gap += count_near(deadline[gap:], rated_at[start] + 1)
+                stop = start + count_near(rated_at[start:], min(end, deadline[gap]))
+                run, found = runs[found], found + 1
+                run.gap, run.event, run.start, run.stop = (
+                    gaps + gap,
+                    event,
+                    base + start,
+                    base + stop,
+                )
+                run.user, run.position = user, rated_at[start]
+                places[gaps + gap + 1] += 1
+                start = stop
+
+    merged, merged_bounds = np.zeros(len(rows) + found, ROW), np.zeros_like(bounds)
+    for turn in range(len(users)):
+        for index in range(bounds[turn], bounds[turn + 1]):
+            places[index + turn + 1] += places[index + turn] + 1
+            merged[places[index + turn + 1] - 1] = rows[index]
+        gap = bounds[turn + 1] + turn
+        merged_bounds[turn + 1] = places[gap + 1] = places[gap + 1] + places[gap]
+    for run in runs[:found]:
+        row, own = merged[places[run.gap]], entry[run.event]
+        row.user, row.position, row.item = run.user, run.position, own.item
+        row.start, row.stop, row.lesson = run.start, run.stop, Lesson.LATER.value
+        row.level, row.replaced = own.level, NO_LEVEL
+        places[run.gap] += 1
     return merged, merged_bounds
+
+
+def asking(block: Block) -> Block:
+    """The block with only its rows that ask, for an engine that learns nothing."""
+    return block._replace(rows=picked(block.rows, block.rows["asks"]))
 
 
 @brief_kernel
@@ -210,7 +225,7 @@ def lay_out(rows: Records, weigh_raters: bool, pool_joined: Ints) -> list[tuple[
     """
     cuts = []
     begin = size = 0
-    weighed_at = -1
+    weighed_at, most = -1, BLOCK_WEIGHTS * (16 if len(pool_joined) else 1)
     for index, row in enumerate(rows):
         if not row.asks:
             continue
@@ -218,7 +233,7 @@ def lay_out(rows: Records, weigh_raters: bool, pool_joined: Ints) -> list[tuple[
             row.first, row.last = row.start, row.stop
         elif len(pool_joined) and row.position != weighed_at:
             row.last, weighed_at = count_below(pool_joined, row.position), row.position
-        if size >= BLOCK_WEIGHTS and row.last > row.first:
+        if size >= most and row.last > row.first:
             cuts.append((begin, index, size))
             begin, size = index, 0
         row.offset = size

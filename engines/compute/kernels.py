@@ -17,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 config: Any = numba.config  # Its settings are made at run time.
 FunctionCache: Any = caching.FunctionCache  # It has no annotations.
 UNUSED_FOR = 30 * 86_400  # Seconds, after which another version's kernels are removed.
+EVERY_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -61,9 +62,7 @@ def _cache_folder(home: Path) -> Path | None:
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compiled(function: Function) -> Function:
-        dispatcher: Any = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(
-            function
-        )
+        dispatcher: Any = numba.njit(**EVERY_KERNEL, **options)(function)
         if CACHE_FOLDER and not config.DISABLE_JIT:
             others, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)
             try:
@@ -82,6 +81,8 @@ CACHE_FOLDER = _cache_folder(_HOME / "kernels")
 kernel = _compiler(nogil=True)
 # For loops that slice or pass arrays at every turn: it counts no references, and cannot allocate.
 lean_kernel = _compiler(nogil=True, _nrt=False)
+# For parts of lean kernels, into whose machine code they are copied.
+piece = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
 # For calls that are over sooner than the GIL could change hands.
 brief_kernel = _compiler()
 # For pieces of an inner loop, which would otherwise pay for counting references to arrays.

@@ -1,12 +1,14 @@
 """Tables with a row for each user, lent to one principal's engines after another."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engines.compute.arrays import Ints, Numbers, Records
-from engines.compute.kernels import brief_kernel, inlined
+from engines.compute.kernels import brief_kernel, piece
+from engines.store.profiles import PROFILE
 
 FEW = 8  # Under an eighth of the rows, wiping them one by one is quicker than wiping all.
 
@@ -26,6 +28,11 @@ class Tables:
         self._bytes: list[Ints] = []
         self._lent = 0
 
+    @cached_property
+    def profiles(self) -> Records:
+        """For `look_up`. They hold for any principal, so they are never wiped."""
+        return np.zeros(self.users, PROFILE)
+
     def zeros(self, dtype: np.dtype[Any]) -> NDArray[Any]:
         """For an engine's `setup`. It may write only to the rows of users that blocks name."""
         if self._lent == len(self._tables):
@@ -35,27 +42,33 @@ class Tables:
         return self._tables[self._lent - 1]
 
     def take_back(self, rows: Records, rater: Ints, pool: Ints) -> None:
-        for table in self._bytes:
-            _wipe_named(table, rows, rater, pool)
+        """Wipe the rows of the pool, and of the raters whom these rows of blocks name."""
+        if _most_named(rows, len(pool)) * FEW > self.users:
+            for table in self._bytes:
+                table.fill(0)
+        else:
+            for table in self._bytes:
+                _wipe_named(table, rows, rater, pool)
         self._lent = 0
 
 
-@inlined
+@piece
 def wipe(table: Numbers) -> None:
     for index in range(len(table)):  # Several times quicker than `fill`.
         table[index] = 0
 
 
 @brief_kernel
-def _wipe_named(table: Ints, rows: Records, rater: Ints, pool: Ints) -> None:
-    named = len(pool)
+def _most_named(rows: Records, named: int) -> int:
     for row in rows:
         named += row.stop - row.start
-    if named * FEW > len(table):
-        wipe(table.reshape(table.size))
-        return
+    return named
+
+
+@brief_kernel
+def _wipe_named(table: Ints, rows: Records, rater: Ints, pool: Ints) -> None:
     for user in pool:
-        table[user].fill(0)
+        wipe(table[user])
     for row in rows:
         for slot in range(row.start, row.stop):
-            table[rater[slot]].fill(0)
+            wipe(table[rater[slot]])

@@ -4,10 +4,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from engines.compute.arrays import Ints, Numbers
-from engines.compute.kernels import inlined, lean_kernel
+from engines.compute.kernels import inlined, lean_kernel, piece
 
 WIDTH = 32  # Loops that the processor runs several values at a time like a multiple of this.
-STRETCH = 64  # Weights that are compared with the bar together, a bit for each.
+BITS = 64  # Weights that are compared with the bar together, a bit for each.
 HALVINGS = 6  # Of the range in which a bar is sought.
 
 
@@ -38,16 +38,15 @@ def strongest(
     bar = _bar(weights, k, least, work) if size > 4 * k + WIDTH else least
     while True:
         listed = 0
-        for start in range(0, size, STRETCH):
+        for start in range(0, size, BITS):
             # With a constant length, the loop compiles to a few wide instructions.
-            if size >= STRETCH:
-                back = max(0, start + STRETCH - size)
-                contenders = _above(weights, start - back, STRETCH, bar) >> np.uint64(back)
+            if size >= BITS:
+                back = max(0, start + BITS - size)
+                contenders = _exceeding(weights, start - back, BITS, bar) >> np.uint64(back)
             else:
-                contenders = _above(weights, 0, size, bar)
+                contenders = _exceeding(weights, 0, size, bar)
             while contenders:
-                lowest: int = trailing_zeros(contenders)  # type: ignore[call-arg]
-                index = np.uint64(start) + np.uint64(lowest)
+                index = np.uint64(start) + lowest_bit(contenders)
                 contenders &= contenders - np.uint64(1)
                 shortlist[np.uint64(listed)], work[np.uint64(listed)] = index, weights[index]
                 listed += (users[index] != me) & (valid_at == 0 or until[index] >= valid_at)
@@ -59,8 +58,13 @@ def strongest(
     return min(listed, k)
 
 
+@piece
+def lowest_bit(bits: np.uint64) -> np.uint64:
+    return np.uint64(trailing_zeros(bits))  # type: ignore[call-arg]
+
+
 @inlined
-def _above(weights: Numbers, start: int, length: int, bar: float) -> np.uint64:
+def _exceeding(weights: Numbers, start: int, length: int, bar: float) -> np.uint64:
     """A bit for each of these weights, set if it is above the bar."""
     bits = np.uint64(0)
     for index in range(np.uint64(length)):
@@ -102,7 +106,7 @@ def _cut(
     work: Numbers,
 ) -> None:
     """Keep the best k on the shortlist, whose weights are in `work`."""
-    bar, places, tied = _kth_largest(work, listed, k)
+    bar, places, tied = kth_largest(work, listed, k)
     most_junior = 0
     if tied > places:
         found = 0
@@ -110,7 +114,7 @@ def _cut(
             if weights[shortlist[place]] == bar:
                 work[found] = -seniority[users[shortlist[place]]]
                 found += 1
-        most_junior = -int(_kth_largest(work, tied, places)[0])
+        most_junior = -int(kth_largest(work, tied, places)[0])
     kept = np.uint64(0)
     for place in range(listed):
         index = shortlist[kept] = shortlist[place]
@@ -120,7 +124,7 @@ def _cut(
 
 
 @lean_kernel
-def _kth_largest(work: Numbers, size: int, k: int) -> tuple[float, int, int]:
+def kth_largest(work: Numbers, size: int, k: int) -> tuple[float, int, int]:
     """Quickselect on `work[:size]`: the value, its places in the top k, and its copies.
 
     Partitioning has no branch, since a processor could not guess one.

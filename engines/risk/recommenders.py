@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Records
-from engines.compute.blocks import Block
-from engines.compute.kernels import brief_kernel, kernel
+from engines.compute.blocks import Block, asking
+from engines.compute.kernels import brief_kernel, lean_kernel
 from engines.risk import selection, transposition
 from engines.risk.engine import Reason, RiskEngine, Scope, Verdict, Weighed
 from engines.risk.selection import ALL, Choice
-from engines.store.profiles import PROFILE, is_stale, look_up
+from engines.store.log import Histories
+from engines.store.profiles import look_up
 from engines.trust.engine import Newcomer
 
 STANDING = np.dtype(np.float64)
@@ -48,7 +49,7 @@ class Recommenders(RiskEngine):
         if tables.one_pass and tables.users > LARGE_COMMUNITY:
             self.places, self.placed = tables.zeros(PLACE), tables.zeros(PLACED)
         else:
-            self._open_tables(tables.zeros)
+            self._open_tally(tables.zeros)
         k, floor = (
             (ALL, settings.threshold) if settings.select == "threshold" else (settings.k, 0.0)
         )
@@ -64,13 +65,15 @@ class Recommenders(RiskEngine):
 
     def judge_pass(self, weighed: Weighed) -> Iterable[tuple[Records, Verdict]]:
         """In a large community, choose first, and then keep notes on the chosen alone."""
+        if self.trust.hears_later and not self.settings.transpose:
+            weighed = ((asking(block), weights) for block, weights in weighed)
         if self.places is None or self.placed is None:
             return super().judge_pass(weighed)
         chosen = [(block.rows, *self._select(block, weights)) for block, weights in weighed]
         advisers = 0
         for _, _, advice in chosen:
             advisers = _give_places(advice, self.places, self.placed, advisers)
-        self._open_tables(partial(np.zeros, advisers))
+        self._open_tally(partial(np.zeros, advisers))
         return [(rows, self._conclude(rows, *selected)) for rows, *selected in chosen]
 
     def transposition(self, user: int) -> Floats | None:
@@ -78,8 +81,7 @@ class Recommenders(RiskEngine):
             return None
         return transposition.shifts(self.tally, user, self.context.log.scale)
 
-    def _open_tables(self, zeros: Callable[[Any], Records]) -> None:
-        self.profiles = zeros(PROFILE)
+    def _open_tally(self, zeros: Callable[[Any], Records]) -> None:
         tally_type = transposition.tally_type(self.context.log.sum_type)
         self.tally = zeros(tally_type).reshape(-1) if self.settings.transpose else None
 
@@ -99,8 +101,8 @@ class Recommenders(RiskEngine):
         bottom = scale.low if settings.clip == "both" else -np.inf
         _aggregate(
             rows, rulings, advice, settings.aggregate == "eq5", settings.positive_only,
-            int(trust.newcomer_rule), scale.low, scale.tick, bottom, scale.high, self.profiles,
-            self.places, *log.histories,
+            int(trust.newcomer_rule), scale.low, scale.tick, bottom, scale.high,
+            self.context.tables.profiles, log.histories,
         )  # fmt: skip
         return Verdict(rulings, advice)
 
@@ -114,7 +116,7 @@ def _give_places(advice: Records, places: Ints, placed: Ints, next_place: int) -
     return next_place
 
 
-@kernel
+@lean_kernel
 def _aggregate(
     rows: Records,
     rulings: Records,
@@ -127,11 +129,7 @@ def _aggregate(
     bottom: float,
     top: float,
     profiles: Records,
-    places: Ints | None,
-    start: Ints,
-    length: Ints,
-    entry: Records,
-    end: int,
+    histories: Histories,
 ) -> None:
     """Eq. 4, or Eq. 5 if `centred`. Advice arrives in levels and leaves in ratings."""
     for index, row in enumerate(rows):
@@ -140,9 +138,9 @@ def _aggregate(
         total = norm = 0.0
         positive = False
         for one in advice[ruling.begin : ruling.end]:
-            profile = profiles[one.user if places is None else places[one.user]]
-            if (from_means or picky) and is_stale(profile, row.position):
-                look_up(profile, one.user, row.position, start, length, entry, end)
+            profile = profiles[one.user]
+            if from_means or picky:
+                look_up(profile, one.user, row.position, histories)
             deviation = (one.heard - profile.mean) * tick
             positive |= deviation > 1e-9 * (top - low)
             one.heard = low + one.heard * tick

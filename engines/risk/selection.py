@@ -116,9 +116,9 @@ def _among_everyone(
         if row.asks:
             valid_at = row.valid_at
             for slot in range(np.uint64(row.start), np.uint64(row.stop)):
-                one, weight = advice[np.uint64(chosen)], standing[rater[slot]]
-                one.slot, one.user, one.weight = slot, rater[slot], weight
-                chosen += (weight != 0) & (valid_at == 0 or until[slot] >= valid_at)
+                if standing[rater[slot]] and (valid_at == 0 or until[slot] >= valid_at):
+                    one, chosen = advice[np.uint64(chosen)], chosen + 1
+                    one.slot, one.user, one.weight = slot, rater[slot], standing[rater[slot]]
         rulings[index].end = chosen
     for place in shortlist[:found]:
         standing[users[place]] = 0

@@ -25,7 +25,7 @@ from engines.risk.popular import (
     write_scores,
 )
 from engines.store.log import Histories, Opinions
-from engines.store.profiles import PROFILE, is_stale, look_up
+from engines.store.profiles import PROFILE, look_up
 from engines.trust import recent
 from engines.trust.recent import MATCHES, NORMS, RECENT, SHRINKAGE, WEIGHTS
 
@@ -156,17 +156,15 @@ def _weigh_voters(
     histories: Histories,
 ) -> int:
     """Give each trusted user a weight and a stretch of one array. Return that array's size."""
-    start, length, entry, end = histories
     room = AROUND
     for user in range(len(voters)):
         voter, profile = voters[user], profiles[user]
         voter.offset = 0
         if matches[user].shared:
-            if is_stale(profile, now):
-                look_up(profile, user, now, start, length, entry, end)
+            look_up(profile, user, now, histories)
             voter.weight = gain * recent.trust(matches[user], events, profile.count)
             voter.offset = room
-            room += length[user] + AROUND
+            room += histories.length[user] + AROUND
     return room
 
 

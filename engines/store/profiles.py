@@ -2,26 +2,23 @@
 
 import numpy as np
 
-from engines.compute.arrays import Ints, Record, Records, record
-from engines.compute.kernels import inlined
+from engines.compute.arrays import Record, record
+from engines.compute.kernels import piece
+from engines.store.log import Histories
 
 # What was last looked up about a user holds for the positions `since:expires`, between two events.
 PROFILE = record(mean=np.float64, count=np.int32, since=np.int32, expires=np.int32, events=np.int32)
 
 
-@inlined
-def is_stale(profile: Record, position: int) -> bool:
-    return bool((position < profile.since) | (position >= profile.expires))
-
-
-@inlined
-def look_up(
-    profile: Record, user: int, position: int, start: Ints, length: Ints, entry: Records, end: int
-) -> None:
-    """Refresh a stale `profile` from the fields of `Histories`. The mean is in levels."""
-    first = start[user]
+@piece
+def look_up(profile: Record, user: int, position: int, histories: Histories) -> None:
+    """Make `profile` the user's as of the position, if it is not already. The mean is in levels."""
+    if profile.since <= position < profile.expires:
+        return
     if position < profile.since:
         profile.events = profile.since = profile.count = profile.mean = 0
+    start, length, entry, end = histories
+    first = start[user]
     low, stop = first + profile.events, first + length[user]
     if low < stop and entry[stop - 1].position < position:
         low = stop

@@ -1,39 +1,88 @@
 """Sums over the items that a principal and each other user have both rated."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from engines.compute.arrays import Ints, Record, Records, record
+from engines.compute.arrays import Ints, Numbers, Record
 from engines.compute.blocks import Lesson
-from engines.compute.kernels import inlined
+from engines.compute.kernels import piece
+from engines.context import Context
 from engines.store.log import NO_LEVEL
 
-# x is the principal's level and y the other user's. Products are counted in whole grains.
-CO_RATINGS = record(**dict.fromkeys(["n", "x", "y", "xy", "xx", "yy"], np.float64))
+MOST_SHORT_SPAN = 7  # Up to this many levels, the products of 50 M co-ratings sum in 32 bits.
 
 
-@inlined
+class CoRatings(NamedTuple):
+    """A column for each sum, by user. x is the principal's level and y the other user's.
+
+    On a fine scale, products are counted in whole multiples of a `grain`, so that sums are exact.
+    """
+
+    n: Numbers
+    x: Numbers
+    y: Numbers
+    xy: Numbers
+    xx: Numbers
+    yy: Numbers
+
+    @classmethod
+    def blank(cls, context: Context) -> "CoRatings":
+        short = context.log.scale.span_ticks <= MOST_SHORT_SPAN
+        dtype = np.dtype(np.int32 if short else np.float64)
+        return cls(*(context.tables.zeros(dtype) for _ in cls._fields))
+
+
+@piece
 def learn(
-    row: Record, sums: Records, grain: float, rater: Ints, level: Ints, replaced: Ints, until: Ints
+    row: Record,
+    sums: CoRatings,
+    grain: float | None,
+    rater: Ints,
+    level: Ints,
+    replaced: Ints,
+    until: Ints,
 ) -> None:
+    """Add the co-ratings that a row brings, and take back those that they replace."""
     own, former, valid_at = row.level, row.replaced, row.valid_at
     later = row.lesson == Lesson.LATER.value
     if row.lesson != Lesson.NONE.value:
         for slot in range(np.uint64(row.start), np.uint64(row.stop)):
             if valid_at == 0 or until[slot] >= valid_at:
-                pair = sums[rater[slot]]
-                _add(pair, 1, own, level[slot], grain)
+                _add(sums, rater[slot], 1, own, level[slot], grain)
                 if former != NO_LEVEL:
-                    _add(pair, -1, former, level[slot], grain)
+                    _add(sums, rater[slot], -1, former, level[slot], grain)
                 if later and replaced[slot] != NO_LEVEL:
-                    _add(pair, -1, own, replaced[slot], grain)
+                    _add(sums, rater[slot], -1, own, replaced[slot], grain)
 
 
-@inlined
-def _add(pair: Record, sign: int, own: int, other: int, grain: float) -> None:
-    x, y, per_grain = float(own), float(other), sign / grain
-    pair.n += sign
-    pair.x += sign * x
-    pair.y += sign * y
-    pair.xy += np.rint(x * y * per_grain)
-    pair.xx += np.rint(x * x * per_grain)
-    pair.yy += np.rint(y * y * per_grain)
+@piece
+def _add(sums: CoRatings, user: int, sign: int, own: int, other: int, grain: float | None) -> None:
+    x, y = sums.x.dtype.type(own), sums.x.dtype.type(other)
+    sums.n[user] += sign
+    sums.x[user] += sign * x
+    sums.y[user] += sign * y
+    sums.xy[user] += sign * _in_grains(x * y, grain)
+    sums.xx[user] += sign * _in_grains(x * x, grain)
+    sums.yy[user] += sign * _in_grains(y * y, grain)
+
+
+@piece
+def _in_grains(product: Any, grain: float | None) -> Any:
+    if grain is None:
+        return product
+    return np.rint(product * (1 / grain))
+
+
+@piece
+def moments(
+    sums: CoRatings, user: Any, a: Any, b: Any, grain: float | None
+) -> tuple[Any, Any, Any]:
+    """The sums of products xy, xx and yy around the centres a and b, as precise as those are."""
+    real = type(a)
+    n, x, y = real(sums.n[user]), real(sums.x[user]), real(sums.y[user])
+    unit = real(1 if grain is None else grain)
+    xy = real(sums.xy[user]) * unit - b * x - a * y + n * a * b
+    xx = real(sums.xx[user]) * unit - (a + a) * x + n * a * a
+    yy = real(sums.yy[user]) * unit - (b + b) * y + n * b * b
+    return xy, xx, yy

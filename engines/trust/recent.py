@@ -12,7 +12,7 @@ from engines.compute.blocks import Block
 from engines.compute.kernels import inlined, kernel
 from engines.ledgers.likes import Likes
 from engines.store.log import Histories, Opinions
-from engines.store.profiles import PROFILE, is_stale, look_up
+from engines.store.profiles import look_up
 from engines.trust.engine import TrustEngine
 
 RECENT = 20  # How many of the principal's last ratings count.
@@ -41,7 +41,7 @@ class RecentTrust(TrustEngine):
 
     def setup(self) -> None:
         self.matches = self.context.tables.zeros(MATCHES)
-        self.profiles = self.context.tables.zeros(PROFILE)
+        self.profiles = self.context.tables.profiles
 
     def weigh(self, block: Block) -> Floats:
         log, least = self.context.log, cast(Likes, self.context.ledger).least
@@ -60,7 +60,7 @@ def _weigh(
     opinions: Opinions,
     histories: Histories,
 ) -> Floats:
-    start, length, entry, end = histories
+    start, entry = histories.start, histories.entry
     weights, heard, known = np.zeros(size), np.zeros(32, np.int64), 0
     me, history = -1, entry[:0]
     for row in rows:
@@ -73,8 +73,7 @@ def _weigh(
             for index, user in enumerate(pool[row.first : row.last]):
                 if matches[user].shared and user != me:
                     profile = profiles[user]
-                    if is_stale(profile, row.position):
-                        look_up(profile, user, row.position, start, length, entry, end)
+                    look_up(profile, user, row.position, histories)
                     weights[row.offset + index] = trust(matches[user], known, profile.count)
     unmatch(history, known, known, heard, matches, opinions)
     return weights

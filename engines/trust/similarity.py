@@ -1,15 +1,17 @@
 """Similarities: weights from the present opinions on co-rated items, whoever rated first."""
 
 from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Record, Records, record
 from engines.compute.blocks import Block, Lesson
-from engines.compute.kernels import inlined, kernel
-from engines.store.profiles import PROFILE, is_stale, look_up
-from engines.trust.co_ratings import CO_RATINGS, learn
+from engines.compute.kernels import lean_kernel, piece
+from engines.store.log import Histories
+from engines.store.profiles import look_up
+from engines.trust.co_ratings import CoRatings, learn, moments
 from engines.trust.engine import TrustEngine
 
 FULL_SIGNIFICANCE = 50  # Co-rated items.
@@ -25,6 +27,12 @@ class Measure(IntEnum):
     CORRELATION = 3
 
 
+class Rule(NamedTuple):
+    measure: int
+    least_overlap: int
+    zero: float  # The level of a rating of 0.
+
+
 class Similarity(TrustEngine):
     measure: Measure
     least_overlap = 1
@@ -32,26 +40,23 @@ class Similarity(TrustEngine):
     hears_later = credits_later = reads_excerpts = True
 
     def setup(self) -> None:
-        scale = self.context.log.scale
-        self.sums = self.context.tables.zeros(CO_RATINGS)
-        self.profiles = self.context.tables.zeros(PROFILE)
-        self.latest = self.context.tables.zeros(LATEST)
-        # 1 on a grid. On a continuous scale, coarse enough for sums of products to be exact.
-        grain = max(1.0, scale.span_ticks**2 / 2**38)
-        self.rule = (int(self.measure), self.least_overlap, grain, -scale.low / scale.tick)
+        scale, tables = self.context.log.scale, self.context.tables
+        self.sums = CoRatings.blank(self.context)
+        self.profiles, self.latest = tables.profiles, tables.zeros(LATEST)
+        self.rule = Rule(int(self.measure), self.least_overlap, -scale.low / scale.tick)
+        grain = scale.span_ticks**2 / 2**38
+        self.grain = grain if grain > 1 else None
 
     def weigh(self, block: Block) -> Floats:
+        weights, room = np.empty(block.size), (np.empty(STRETCH, np.uint32), np.empty(STRETCH))
+        _weigh(block.rows, block.pool, weights, self.latest, *room, self.grain, *self._sources())
+        return weights
+
+    def _sources(self) -> tuple[Any, ...]:
+        """The last arguments of a kernel that weighs and learns."""
         log, opinions = self.context.log, self.context.log.opinions
         said = (opinions.rater, opinions.level, opinions.replaced, opinions.until)
-        own = (*self.rule, self.sums, self.profiles, self.latest, *said)
-        return _weigh(block.rows, block.pool, block.size, *own, *log.histories)
-
-
-class Pearson(Similarity):
-    """Significance-weighted correlation (Lathia, Hailes and Capra 2008, Eq. 1)."""
-
-    measure = Measure.PEARSON
-    least_items = 2  # One rating is its own mean.
+        return self.rule, self.sums, self.profiles, log.histories, *said
 
 
 class CoRated(Similarity):
@@ -76,91 +81,90 @@ class Cosine(Similarity):
         super().setup()
 
 
-@kernel
+@lean_kernel
 def _weigh(
     rows: Records,
     pool: Ints,
-    size: int,
-    measure: int,
-    least_overlap: int,
-    grain: float,
-    zero: float,
-    sums: Records,
-    profiles: Records,
+    weights: Floats,
     latest: Records,
+    users: Ints,
+    below: Floats,
+    grain: float | None,
+    rule: Rule,
+    sums: CoRatings,
+    profiles: Records,
+    histories: Histories,
     rater: Ints,
     level: Ints,
     replaced: Ints,
     until: Ints,
-    start: Ints,
-    length: Ints,
-    entry: Records,
-    end: int,
-) -> Floats:
-    """Weigh each row's users, then learn its lesson.
-
-    Each weight is a number over the root of another. Roots are quickest taken together.
-    """
-    weights, above, below = np.empty(size), np.empty(STRETCH), np.empty(STRETCH)
-    users = np.empty(STRETCH, np.uint32)
-    needs_profiles = measure in (Measure.PEARSON.value, Measure.JACCARD.value)
+) -> None:
+    """Weigh each row's users, then learn its lesson."""
+    reads_profiles = rule.measure in (Measure.PEARSON.value, Measure.JACCARD.value)
     for row in rows:
-        position, own_mean, own_count = row.position, row.mean, row.count
+        position = row.position
         repeats = row.lesson == Lesson.NONE.value  # Questions at one position meet the same users.
         for begin in range(row.first, row.last, STRETCH):
             first, offset = np.uint64(begin), np.uint64(row.offset + begin - row.first)
             named, due = range(np.uint64(min(STRETCH, row.last - begin))), np.uint64(0)
+            for at in named:
+                users[due] = user = pool[first + at]
+                due += np.uint64(not repeats or latest[user].expires <= position)
+            for at in range(due if reads_profiles else np.uint64(0)):
+                look_up(profiles[users[at]], users[at], position, histories)
+            for at in range(due):
+                user = users[at]
+                weights[offset + at], below[at] = fraction(
+                    row, user, profiles[user], rule, sums, grain
+                )
+            for at in range(due):  # Roots are quickest taken together.
+                weights[offset + at] = rounded_ratio(weights[offset + at], below[at])
             if repeats:
-                for at in named:
-                    users[due] = pool[first + at]
-                    due += np.uint64(latest[pool[first + at]].expires <= position)
-            else:
-                for at in named:
-                    users[at] = pool[first + at]
-            stretch = range(due) if repeats else named
-            if needs_profiles:
-                for at in stretch:
-                    user = users[at]
-                    if is_stale(profiles[user], position):
-                        look_up(profiles[user], user, position, start, length, entry, end)
-            if measure == Measure.PEARSON.value:
-                for at in stretch:
-                    pair, profile = sums[users[at]], profiles[users[at]]
-                    product, below[at] = _angle(pair, own_mean, profile.mean, grain)
-                    shared = pair.n if pair.n < FULL_SIGNIFICANCE else float(FULL_SIGNIFICANCE)
-                    above[at] = product * shared * (1 / FULL_SIGNIFICANCE)
-            else:
-                for at in stretch:
-                    pair, profile = sums[users[at]], profiles[users[at]]
-                    if measure == Measure.JACCARD.value:
-                        above[at], below[at] = pair.n, (own_count + profile.count - pair.n) ** 2
-                    elif measure == Measure.COSINE.value:
-                        product, below[at] = _angle(pair, zero, zero, grain)
-                        above[at] = product * (pair.n >= least_overlap)
-                    else:
-                        count = max(pair.n, 1.0)
-                        above[at], below[at] = _angle(pair, pair.x / count, pair.y / count, grain)
-            for at in stretch:
-                ratio = np.rint(above[at] / np.sqrt(below[at]) * PLACES) * (1 / PLACES)
-                weights[offset + at] = ratio if below[at] > 0 else 0.0
-            if repeats:
-                for at in stretch:
+                for at in range(due):
                     latest[users[at]].weight = weights[offset + at]
                     latest[users[at]].expires = position + 1
                 for at in named:
                     weights[offset + at] = latest[pool[first + at]].weight
         learn(row, sums, grain, rater, level, replaced, until)
-    return weights
 
 
-@inlined
-def _angle(pair: Record, a: float, b: float, grain: float) -> tuple[float, float]:
+@piece
+def fraction(
+    row: Record, user: int, profile: Record, rule: Rule, sums: CoRatings, grain: float | None
+) -> tuple[float, float]:
+    """The similarity with a user as two numbers: it is the first over the root of the second."""
+    n = float(sums.n[user])
+    if rule.measure == Measure.JACCARD.value:
+        return n, (row.count + profile.count - n) ** 2
+    if rule.measure == Measure.PEARSON.value:
+        product, norms = _angle(sums, user, row.mean, profile.mean, grain)
+        return product * significance(n) * (1 / FULL_SIGNIFICANCE), norms
+    if rule.measure == Measure.COSINE.value:
+        product, norms = _angle(sums, user, rule.zero, rule.zero, grain)
+        return product * (n >= rule.least_overlap), norms
+    return _angle(sums, user, sums.x[user] / max(n, 1.0), sums.y[user] / max(n, 1.0), grain)
+
+
+@piece
+def significance(n: Any) -> Any:
+    most = type(n)(FULL_SIGNIFICANCE)
+    return n if n < most else most
+
+
+@piece
+def rounded_ratio(above: float, below: float) -> float:
+    ratio: float = np.rint(above / np.sqrt(below) * PLACES) * (1 / PLACES)
+    return ratio if below > 0 else 0.0
+
+
+@piece
+def _angle(
+    sums: CoRatings, user: int, a: float, b: float, grain: float | None
+) -> tuple[float, float]:
     """The co-ratings' dot product and the product of their squared norms, from centres a and b."""
-    xy = pair.xy * grain - b * pair.x - a * pair.y + pair.n * a * b
-    xx = pair.xx * grain - 2 * a * pair.x + pair.n * a * a
-    yy = pair.yy * grain - 2 * b * pair.y + pair.n * b * b
-    if grain > 1:  # Products were rounded, which must not hide a zero or an exact 1.
-        rounding = pair.n * grain
+    xy, xx, yy = moments(sums, user, a, b, grain)
+    if grain is not None:  # Products were rounded, which must not hide a zero or an exact 1.
+        rounding = sums.n[user] * grain
         if min(xx, yy, abs(xy)) <= rounding:
             return 0.0, 1.0
         if (1 - xy * xy / (xx * yy)) * min(xx, yy) < 4 * rounding:

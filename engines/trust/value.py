@@ -12,8 +12,8 @@ from engines.compute.kernels import brief_kernel, kernel, lean_kernel
 from engines.compute.tables import wipe
 from engines.errors import InputError
 from engines.store.log import Histories, Opinions
-from engines.store.profiles import PROFILE, is_stale, look_up
-from engines.trust import co_ratings
+from engines.store.profiles import look_up
+from engines.trust.co_ratings import CoRatings, learn
 from engines.trust.engine import Newcomer, TrustEngine
 from engines.trust.fading import Fading, HalfLife
 
@@ -65,8 +65,8 @@ class ValueTrust(TrustEngine):
         if settings.half_life:
             self.fading = Fading(context, settings.half_life, settings.sharpness, self.perfect)
         if settings.potential:
-            self.shared = context.tables.zeros(co_ratings.CO_RATINGS)
-            self.profiles = context.tables.zeros(PROFILE)
+            self.shared = CoRatings.blank(context)
+            self.profiles = context.tables.profiles
 
     def weigh(self, block: Block) -> Floats:
         settings, log = self.settings, self.context.log
@@ -194,20 +194,18 @@ def _start_clocks_at_arrival(
 def _reward_potential(
     block: Block,
     reward: float,
-    shared: Records,
+    shared: CoRatings,
     profiles: Records,
     opinions: Opinions,
     histories: Histories,
     extras: Floats,
 ) -> None:
     _, _, rater, level, _, replaced, _, until = opinions
-    start, length, entry, end = histories
     for row in block.rows:
         for index, user in enumerate(block.pool[row.first : row.last]):
             profile = profiles[user]
-            if is_stale(profile, row.position):
-                look_up(profile, user, row.position, start, length, entry, end)
-            unshared = profile.count - shared[user].n
+            look_up(profile, user, row.position, histories)
+            unshared = profile.count - shared.n[user]
             extras[0, row.offset + index] += reward * unshared
             extras[1, row.offset + index] += unshared
-        co_ratings.learn(row, shared, 1.0, rater, level, replaced, until)
+        learn(row, shared, None, rater, level, replaced, until)

@@ -146,6 +146,7 @@ class Engines:
         ends: Ints,
         positions: Ints,
         items: Ints,
+        goes_on: bool = False,
     ) -> tuple[Records, Ints]:
         """The rows that engines like these need for each of the users. See `blocks.rows_of`."""
         log, opinions = self.log, self.log.opinions
@@ -154,8 +155,9 @@ class Engines:
             opinions.start, opinions.length, opinions.position, log.rerated, log.timestamp,
         )  # fmt: skip
         if self.trust.hears_later and learnt < max(until, positions.max(initial=0)):
+            heard_until = until if goes_on else 0  # Or else only to each user's last row.
             return blocks.with_later_ratings(
-                rows, bounds, users, learnt, until, opinions, log.histories
+                rows, bounds, users, learnt, heard_until, opinions, log.histories
             )
         return rows, bounds
 
@@ -187,7 +189,8 @@ class Engines:
             self._start_afresh()
         learnt, self._learnt = self._learnt, NEVER  # Until both are through, even if interrupted.
         end = np.full(1, len(positions)) if len(positions) else NO_QUESTIONS
-        return self.rows_for(self._alone, learnt, ask_from, until, end, positions, items)[0]
+        questions, goes_on = (end, positions, items), not self._tables.one_pass
+        return self.rows_for(self._alone, learnt, ask_from, until, *questions, goes_on)[0]
 
     def _blocks(self, rows: Records, scope: Scope) -> Iterator[Block]:
         pool, joined = rater, _ = self.log.opinions.rater, NOTHING
