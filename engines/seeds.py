@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engines.compute.arrays import Floats, Ints
-from engines.compute.kernels import inlined
+from engines.compute.kernels import piece
 
 
 def random_stream(seed: int, *names: object) -> np.random.Generator:
@@ -20,7 +20,7 @@ def uniform_by_key(seed: int, name: str, keys: Ints) -> Floats:
     return (scrambled(keys ^ salt) >> np.uint64(11)) * 2.0**-53  # type: ignore[no-any-return]
 
 
-@inlined
+@piece
 def scrambled(bits: Any) -> Any:
     """Mix the bits of a 64-bit number, or of an array of them, as SplitMix64 does."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -29,7 +29,7 @@ def count_below(values: Ints, bound: int) -> int:
     return low + int(values[low] < bound)
 
 
-@inlined
+@piece
 def count_near(values: Ints, bound: int) -> int:
     """As `count_below`, and quicker when the answer is likely to be small."""
     for index in range(min(len(values), NEAR)):

@@ -19,7 +19,7 @@ from engines.compute.arrays import (
     picked,
     record,
 )
-from engines.compute.kernels import brief_kernel, inlined, kernel
+from engines.compute.kernels import brief_kernel, kernel, piece
 from engines.store.log import NO_LEVEL, Histories, Opinions
 
 BLOCK_WEIGHTS = 2**17  # Enough to repay a call from Python, and few enough to stay in cache.
@@ -70,7 +70,7 @@ class Block(NamedTuple):
     size: int
 
 
-@inlined
+@piece
 def teaches(row: Record, credits_later: bool) -> bool:
     return bool(
         row.lesson == Lesson.OWN.value or (credits_later and row.lesson != Lesson.NONE.value)

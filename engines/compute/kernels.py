@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -81,9 +82,14 @@ CACHE_FOLDER = _cache_folder(_HOME / "kernels")
 kernel = _compiler(nogil=True)
 # For loops that slice or pass arrays at every turn: it counts no references, and cannot allocate.
 lean_kernel = _compiler(nogil=True, _nrt=False)
-# For parts of lean kernels, into whose machine code they are copied.
-piece = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
 # For calls that are over sooner than the GIL could change hands.
 brief_kernel = _compiler()
-# For pieces of an inner loop, which would otherwise pay for counting references to arrays.
-inlined = _compiler(inline="always")
+
+
+def piece(function: Function) -> Function:
+    """Make a part that kernels take into their own code. It cannot allocate there.
+
+    It compiles quicker than a kernel, and called from Python it is an ordinary function.
+    """
+    options = {"_nrt": False, "forceinline": True, **EVERY_KERNEL}
+    return cast(Function, register_jitable(**options)(function))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engines.compute.arrays import Floats, Ints, Record, Records, record
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 
 NO_ITEM = -1
 LISTED = record(item=np.int32, since=np.int32, score=np.float64, prediction=np.float64)
@@ -76,6 +76,6 @@ def _enter(heap: Records, item: int, since: int, score: float, prediction: float
     entry.item, entry.since, entry.score, entry.prediction = item, since, score, prediction
 
 
-@inlined
+@piece
 def _beats(score: float, since: int, other: Record) -> bool:
     return bool((score > other.score) | ((score == other.score) & (since < other.since)))

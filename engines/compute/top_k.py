@@ -2,22 +2,22 @@
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import DTypeLike
 
 from engines.compute.arrays import Ints, Numbers
-from engines.compute.kernels import inlined, lean_kernel, piece
+from engines.compute.kernels import piece
 
 WIDTH = 32  # Loops that the processor runs several values at a time like a multiple of this.
 BITS = 64  # Weights that are compared with the bar together, a bit for each.
 HALVINGS = 6  # Of the range in which a bar is sought.
 
 
-@inlined
-def scratch(longest: int, weights: Numbers) -> tuple[Ints, Numbers]:
-    """A shortlist and working space for `strongest`, given at most `longest` such weights."""
-    return np.empty(longest + 1, np.uint32), np.empty(2 * longest + 2, weights.dtype)
+def scratch(longest: int, dtype: DTypeLike) -> tuple[Ints, Numbers]:
+    """A shortlist and working space for `strongest`, given at most `longest` weights of a type."""
+    return np.empty(longest + 1, np.uint32), np.empty(2 * longest + 2, dtype)
 
 
-@lean_kernel
+@piece
 def strongest(
     weights: Numbers,
     users: Ints,
@@ -63,7 +63,7 @@ def lowest_bit(bits: np.uint64) -> np.uint64:
     return np.uint64(trailing_zeros(bits))  # type: ignore[call-arg]
 
 
-@inlined
+@piece
 def _exceeding(weights: Numbers, start: int, length: int, bar: float) -> np.uint64:
     """A bit for each of these weights, set if it is above the bar."""
     bits = np.uint64(0)
@@ -72,7 +72,7 @@ def _exceeding(weights: Numbers, start: int, length: int, bar: float) -> np.uint
     return bits
 
 
-@lean_kernel
+@piece
 def _bar(weights: Numbers, k: int, floor: float, work: Numbers) -> float:
     """A weight that over k exceed, and seldom many more; or else the floor.
 
@@ -95,7 +95,7 @@ def _bar(weights: Numbers, k: int, floor: float, work: Numbers) -> float:
     return low
 
 
-@lean_kernel
+@piece
 def _cut(
     weights: Numbers,
     users: Ints,
@@ -123,7 +123,7 @@ def _cut(
             kept -= np.uint64(seniority[users[index]] > most_junior)
 
 
-@lean_kernel
+@piece
 def kth_largest(work: Numbers, size: int, k: int) -> tuple[float, int, int]:
     """Quickselect on `work[:size]`: the value, its places in the top k, and its copies.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engines.compute.arrays import Record, record
-from engines.compute.kernels import inlined
+from engines.compute.kernels import piece
 
 ITEM_DAMPING = 3
 EARLY_ROOM = 2.0  # With n raters the band is wider by this much over n + 1.
@@ -27,14 +27,14 @@ ITEM = record(
 )
 
 
-@inlined
+@piece
 def reset(item: Record) -> None:
     item.total = item.count = item.residuals = item.ranks = item.ranked = 0.0
     item.free = item.offset = item.ceiling_count = item.floor_count = 0.0
     item.floor, item.ceiling, item.backers = -np.inf, np.inf, 0
 
 
-@inlined
+@piece
 def offer(
     item: Record, rating: Record, cap: float, band: float, give: float, quorum: float
 ) -> None:
@@ -54,21 +54,21 @@ def offer(
         _confirm(item, band, 0.0 if rating.repeats else give)
 
 
-@inlined
+@piece
 def withdraw(item: Record, rating: Record) -> None:
     """Take a rating back. The offset follows at the next offer, as far as the band allows."""
     _tally(item, rating, -1)
     item.backers -= rating.backs
 
 
-@inlined
+@piece
 def _trend(item: Record) -> float:
     """How far the mean rises when later raters weigh more. Scaled to be as noisy at any count."""
     rise = item.ranked / item.ranks - item.residuals / item.count
     return float(rise * np.sqrt(item.count + ITEM_DAMPING))
 
 
-@inlined
+@piece
 def _lapse(item: Record, quorum: float) -> None:
     """Remove the edge that the ratings trend to, if enough raters have come since it was confirmed.
 
@@ -83,7 +83,7 @@ def _lapse(item: Record, quorum: float) -> None:
             item.floor = -np.inf
 
 
-@inlined
+@piece
 def _confirm(item: Record, band: float, give: float) -> None:
     """Renew each edge that the offset is not pressing on, and the ratings are not trending to.
 
@@ -100,7 +100,7 @@ def _confirm(item: Record, band: float, give: float) -> None:
         item.floor_count = item.count
 
 
-@inlined
+@piece
 def _tally(item: Record, rating: Record, times: int) -> None:
     item.total += times * rating.counted
     item.residuals += times * rating.residual

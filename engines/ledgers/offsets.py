@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.compute.arrays import Floats, Ints, Record, Records, record
-from engines.compute.kernels import inlined, kernel
+from engines.compute.arrays import Floats, Ints, Record, Records, count_below, record
+from engines.compute.kernels import kernel, piece
 from engines.ledgers.admission import offer, reset, withdraw
 from engines.store.log import Opinions
 
@@ -47,24 +47,24 @@ RATING = record(
 )
 
 
-@inlined
+@piece
 def _mean(world: Record) -> float:
     return float(world.total / world.count if world.count else world.middle)
 
 
-@inlined
+@piece
 def _mean_share(count: float, anchored: bool) -> float:
     return USER_DAMPING / (count + USER_DAMPING) if anchored else 1.0
 
 
-@inlined
+@piece
 def _level(user: Record, mean: float, anchored: bool) -> float:
     return float(
         user.total / (user.count + USER_DAMPING) + mean * _mean_share(user.count, anchored)
     )
 
 
-@inlined
+@piece
 def _mood(user: Record, rules: Rules) -> float:
     return float(rules.mood * user.mood * user.count / (user.count + MOOD_DAMPING))
 
@@ -183,7 +183,7 @@ def read_backers(
     for index, item in enumerate(items):
         position, start = positions[index], opinions.start[item]
         rated_at = opinions.position[start : start + opinions.length[item]]
-        earlier = np.searchsorted(rated_at, position)
+        earlier = count_below(rated_at, position)
         if earlier:
             latest, first = rated_at[earlier - 1], first_recount[item]
             slot = _recount_after(latest, position, first, recounts[item], recounted_at)
@@ -191,7 +191,7 @@ def read_backers(
     return backers
 
 
-@inlined
+@piece
 def _recount_after(latest: int, position: int, first: int, count: int, recounted_at: Ints) -> int:
     """The slot of an item's last recount as of the position, if that follows its latest rating."""
     slot = first + count - 1

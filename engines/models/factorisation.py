@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, grown
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.models.model import Model
 from engines.seeds import random_stream
 
@@ -72,7 +72,7 @@ def _with_priors(table: Floats, rows: int, bias: float, factor: float) -> Floats
     return longer
 
 
-@inlined
+@piece
 def _estimate(user: int, item: int, by_user: Floats, by_item: Floats, tally: Floats) -> float:
     estimate: float = tally[0] / tally[1] + by_user[user, MEAN, 0] + by_item[item, MEAN, 0]
     for factor in range(1, by_user.shape[2]):

@@ -88,8 +88,9 @@ class _Neighbourhoods:
         users = np.minimum(users, len(self.user_bias) - 1)
         items = np.minimum(items, len(self.item_bias) - 1)
         fitted = (self.by_user, self.by_item, self.similar, self.k)
+        order, room = np.argsort(items, kind="stable"), scratch(len(self.similar.start), float)
         with self._lock:
-            corrections = _corrections(users, items, np.argsort(items, kind="stable"), *fitted)
+            corrections = _corrections(users, items, order, *fitted, *room)
         return np.asarray(self.mean + self.user_bias[users] + self.item_bias[items] + corrections)
 
 
@@ -102,13 +103,14 @@ def _corrections(
     by_item: Residuals,
     similar: Similarities,
     k: int,
+    shortlist: Ints,
+    work: Floats,
 ) -> Floats:
     """The weighted mean of each user's residuals on its k items most like the one asked for."""
     corrections, count = np.zeros(len(users)), len(similar.start)
     sums, met = np.zeros((count, 4)), np.empty(count + 1, np.uint32)
     likeness = np.zeros(count, np.float32)  # Of every item to the present one.
     weights, seniority = np.empty(count), np.arange(count)
-    shortlist, work = scratch(count, weights)
     present, start, stop = UNKNOWN, 0, 0
     for pair in order:
         first, last = by_user.start[users[pair]], by_user.start[users[pair] + 1]

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Records, count_below
 from engines.compute.blocks import Block
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.risk.engine import ADVICE, RULING, RiskEngine, Scope, Verdict
 from engines.risk.forecast import Cases, Forecaster
 from engines.store.log import Opinions
@@ -95,7 +95,7 @@ class BetaReputation(FadingMean):
         return np.full(len(rows), self.settings.beta * (scale.high - scale.low) / scale.tick)
 
 
-@inlined
+@piece
 def ratings_before(item: int, position: int, opinions: Opinions) -> int:
     """How many ratings the item has as of the position."""
     start = opinions.start[item]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Records, count_below
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.ledgers.likes import Likes
 from engines.risk.baseline import BaselineRisk
 from engines.risk.listing import ScoringRisk
@@ -53,19 +53,19 @@ def rate_of(half_life: float) -> float:
     return 1 / max(half_life, 1e-9) if half_life else 0.0
 
 
-@inlined
+@piece
 def power_of_two(times: float) -> float:
     """`2 ** times`, to within a step. Beyond 30 either way it changes no more."""
     return float(POWERS[np.uint32(max(0.0, min(times * STEPS + (REACH + 0.5), 2.0 * REACH)))])
 
 
-@inlined
+@piece
 def in_billionths(vote: float) -> int:
     """A vote in billionths: at least one, and at most a whole vote."""
     return int(min(vote * VOTE + 1.0, 1.0 * VOTE))
 
 
-@inlined
+@piece
 def write_scores(totals: Ints, scores: Floats) -> None:
     """Turn sums of billionths into scores, and set the sums back to 0."""
     for item in range(len(totals)):

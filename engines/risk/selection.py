@@ -6,7 +6,7 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Ints, Numbers, Record, Records, record
 from engines.compute.blocks import Block
-from engines.compute.kernels import brief_kernel, inlined, kernel, lean_kernel
+from engines.compute.kernels import brief_kernel, lean_kernel, piece
 from engines.compute.top_k import scratch, strongest
 from engines.risk.engine import ADVICE, RULING, Verdict
 from engines.store.log import NEVER, Log
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 def nearest_recommenders(block: Block, weights: Numbers, log: Log, choice: Choice) -> Verdict:
     """kNR: the k most trusted of those who have an opinion on the item."""
     rulings, advice, shortlist, work = _room(block.rows, weights, choice)
-    chosen = _among_raters(
+    chosen = _among_named(
         block.rows, block.pool, weights, *choice, log.seniority, log.opinions.until, rulings,
         advice, shortlist, work,
     )  # fmt: skip
@@ -48,10 +48,20 @@ def nearest_neighbours(
     return Verdict(rulings, advice[:chosen])
 
 
+def most_trusted(block: Block, weights: Numbers, log: Log, k: int) -> Records:
+    """The edges to the k most trusted of the pool, for each row that asks for trust alone."""
+    rulings, advice = nearest_recommenders(block, weights, log, Choice(k, 0.0, False))
+    edges, counts = np.empty(len(advice), EDGE), rulings["end"] - rulings["begin"]
+    edges["position"] = block.rows["position"].repeat(counts)
+    edges["truster"] = block.rows["user"].repeat(counts)
+    edges["trustee"], edges["trust"] = advice["user"], advice["weight"]
+    return edges
+
+
 @lean_kernel
-def _among_raters(
+def _among_named(
     rows: Records,
-    raters: Ints,
+    pool: Ints,
     weights: Numbers,
     k: int,
     floor: float,
@@ -66,8 +76,8 @@ def _among_raters(
     chosen = 0
     for index, row in enumerate(rows):
         rulings[index].begin = chosen
-        if row.asks and row.stop > row.start:
-            users, until = raters[row.start : row.stop], untils[row.start :]
+        if row.last > row.first:
+            users, until = pool[row.first : row.last], untils[row.start :]
             trust, start = weights[row.offset : row.offset + len(users)], row.start
             limit, bar = _terms(row, k, floor, newcomers_hear_all)
             found = strongest(
@@ -125,27 +135,7 @@ def _among_everyone(
     return chosen
 
 
-@kernel
-def most_trusted(block: Block, weights: Floats, k: int, seniority: Ints) -> Records:
-    """The edges to the k most trusted of the pool, for each row that weighs it."""
-    room = 0
-    for row in block.rows:
-        room += min(k, row.last - row.first)
-    edges, chosen = np.empty(room, EDGE), 0
-    shortlist, work = scratch(len(block.pool), weights)
-    for row in block.rows:
-        pool = block.pool[row.first : row.last]
-        trust = weights[row.offset : row.offset + len(pool)]
-        found = strongest(trust, pool, seniority, 0, row.me, k, 0.0, seniority, shortlist, work)
-        for place in shortlist[:found]:
-            edge = edges[chosen]
-            edge.position, edge.truster = row.position, row.user
-            edge.trustee, edge.trust = pool[place], trust[place]
-            chosen += 1
-    return edges[:chosen]
-
-
-@inlined
+@piece
 def _terms(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple[int, float]:
     return (ALL, 0.0) if newcomers_hear_all and row.events == 0 else (k, floor)
 
@@ -155,7 +145,7 @@ def _room(
 ) -> tuple[Records, Records, Ints, Numbers]:
     """Blank rulings, room for their advice, and working space."""
     most_advice, longest = _sizes(rows, choice.k, choice.newcomers_hear_all)
-    shortlist, work = scratch.py_func(longest, weights)  # type: ignore[attr-defined]
+    shortlist, work = scratch(longest, weights.dtype)
     return np.zeros(len(rows), RULING), np.empty(most_advice + 1, ADVICE), shortlist, work
 
 
@@ -164,6 +154,7 @@ def _sizes(rows: Records, k: int, newcomers_hear_all: bool) -> tuple[int, int]:
     most_advice = longest = 0
     for row in rows:
         if row.asks:
-            most_advice += min(_terms(row, k, 0.0, newcomers_hear_all)[0], row.stop - row.start)
+            named = row.stop - row.start if row.item >= 0 else row.last - row.first
+            most_advice += min(_terms(row, k, 0.0, newcomers_hear_all)[0], named)
             longest = max(longest, row.last - row.first)
     return most_advice, longest

@@ -11,7 +11,7 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Ints, Records
 from engines.compute.blocks import teaches
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.compute.tables import wipe
 from engines.store.scale import BANDS, Scale
 
@@ -84,7 +84,7 @@ def hear(
                         tally[cell + ONE] += 1
 
 
-@inlined
+@piece
 def _cell(place: int, band: int) -> np.uint64:
     """Where a tally has this user's distance for a band. Its count comes next."""
     return np.uint64(2 * (BANDS * place + band))

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Records, count_below, record
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.ledgers.likes import Likes
 from engines.risk.corrections import Corrections
 from engines.risk.listing import ScoringRisk
@@ -145,7 +145,7 @@ def _tally(
     return scores
 
 
-@inlined
+@piece
 def _weigh_voters(
     voters: Records,
     gain: float,
@@ -168,7 +168,7 @@ def _weigh_voters(
     return room
 
 
-@inlined
+@kernel
 def _nearness(
     room: int,
     voters: Records,

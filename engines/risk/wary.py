@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, count_below
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.risk.beta import FadingMean, ratings_before
 from engines.risk.forecast import Cases, Forecaster
 from engines.store.log import Histories, Opinions
@@ -111,7 +111,7 @@ def _signs(
     return signs
 
 
-@inlined
+@piece
 def _sum_up(lost: Floats, credit: Floats, age: int, memory: float, signs: Floats) -> None:
     """Write a record's three signs. `age` is the number of events since its latest rating."""
     if len(lost):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from engines.compute.arrays import Flags, Floats, Ints, Record, Records, grown, record
-from engines.compute.kernels import brief_kernel, inlined, kernel
+from engines.compute.kernels import brief_kernel, kernel, piece
 from engines.store.growing import GrowingLists
 from engines.store.peers import Peers
 from engines.store.scale import BANDS, Scale
@@ -282,7 +282,7 @@ def _enter(
     return population, catalogue
 
 
-@inlined
+@piece
 def _welcome(arrivals: Ints, number: int, position: int, count: int) -> int:
     arrivals[JOINED, number], arrivals[RANK, number] = position, count
     arrivals[WHO, count], arrivals[WHEN, count] = number, position

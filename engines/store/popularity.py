@@ -3,7 +3,7 @@
 import numpy as np
 
 from engines.compute.arrays import Ints, Record, Records, record
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.store.log import NEVER, NO_LEVEL, Histories, Log, Opinions
 
 ITEM = record(total=np.int64, raters=np.int32, events=np.int32, place=np.int32, mark=np.int64)
@@ -108,7 +108,7 @@ def _candidates(
     return found[:size]
 
 
-@inlined
+@piece
 def _count(item: Record, change: int, items: Records, order: Ints, ahead: Ints) -> None:
     """Give an item one rater more or fewer, by swapping it to the edge of its equals."""
     fewer = min(item.raters, item.raters + change)

@@ -8,7 +8,7 @@ from pydantic import PlainValidator
 
 from engines.compute.arrays import Floats, Ints, Records, record
 from engines.compute.blocks import Block, Lesson
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.context import Context
 
 EARNED = record(value=np.float64, clock=np.float64)  # A sum, as it stood at that clock.
@@ -60,7 +60,7 @@ class Fading:
         )
 
 
-@inlined
+@piece
 def _faded(earned: Records, user: int, clock: float) -> float:
     return float(earned[user].value * np.exp2(earned[user].clock - clock))
 

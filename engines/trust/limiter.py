@@ -10,7 +10,7 @@ from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Record, Records
 from engines.compute.blocks import Block, Lesson
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.risk.engine import ADVICE, RULING, Reason, RiskEngine, Verdict
 from engines.store.scale import Scale
 from engines.trust.engine import TrustEngine
@@ -55,12 +55,12 @@ def _top_level(scale: Scale) -> float:
     return max(1.0, float(scale.levels(scale.high)))
 
 
-@inlined
+@piece
 def _opening(row: Record, top: float) -> float:
     return float(row.mean / top if row.events else 0.5)
 
 
-@inlined
+@piece
 def _move(prediction: float, heard: float, opinion: float) -> float:
     """The move of an unlimited rater: its opinion joins a mean of the weight `heard`."""
     return (opinion - prediction) / (heard + 1)

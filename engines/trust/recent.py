@@ -9,7 +9,7 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Ints, Record, Records, record
 from engines.compute.blocks import Block
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.ledgers.likes import Likes
 from engines.store.log import Histories, Opinions
 from engines.store.profiles import look_up
@@ -121,14 +121,14 @@ def unmatch(
         heard[event % 32] = 0
 
 
-@inlined
+@piece
 def trust(theirs: Record, events: int, count: int) -> float:
     """The trust of a principal with this many events in a user with this many items."""
     overlap = (_weight(theirs.shared, events) + _weight(theirs.agreed, events)) / 2
     return float(overlap / (NORMS[min(events, RECENT)] * np.sqrt(count + SHRINKAGE)))
 
 
-@inlined
+@piece
 def _weight(bits: int, events: int) -> float:
     ago = (np.int64(bits) << 32 | np.int64(bits)) >> (31 - (events - 1) % 32)
     return float(PATTERNS[ago & 1023] + WEIGHTS[10] * PATTERNS[ago >> 10 & 1023])

@@ -4,7 +4,7 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Ints, Records
 from engines.compute.blocks import Block
-from engines.compute.kernels import inlined, kernel
+from engines.compute.kernels import kernel, piece
 from engines.risk.beta import loss_share
 from engines.store.log import Log, Opinions
 from engines.trust.engine import TrustEngine
@@ -32,7 +32,7 @@ def standing_terms(log: Log) -> tuple[float, Ints, Opinions, Ints]:
     return round(middle, 6), log.peers.as_item, log.opinions, log.silenced
 
 
-@inlined
+@piece
 def standing(
     user: int, position: int, middle: float, as_item: Ints, opinions: Opinions, silenced: Ints
 ) -> float:

@@ -76,7 +76,8 @@ class Engines:
 
     def judge(self, rows: Records) -> Iterator[tuple[Records, Verdict]]:
         """Have both engines go through the rows, and yield each block's with their verdict."""
-        weighed = map(self._rank, self._blocks(rows, self.risk.scope))
+        cut = self._blocks(rows, self.risk.scope)
+        weighed = (self._rank(block, self.risk.most_heard) for block in cut)
         if self._policy.built_in or guards.is_built_in(self._policy.risk):
             yield from self.risk.judge_pass(weighed)
         else:
@@ -129,8 +130,8 @@ class Engines:
 
     def edges_at(self, rows: Records, top: int) -> Records:
         """The edges to the `top` most trusted users, for each of the rows that asks."""
-        cut, seniority = self._blocks(rows, Scope.EVERYONE), self.log.seniority
-        found = [most_trusted(block, self._weigh(block), top, seniority) for block in cut]
+        cut = self._blocks(rows, Scope.EVERYONE)
+        found = [most_trusted(*self._rank(block, top), self.log, top) for block in cut]
         edges = found[0] if len(found) == 1 else np.concatenate(found)
         edges["trust"] = np.minimum(edges["trust"], self.trust.ceiling)
         if self._excerpt:
@@ -207,10 +208,10 @@ class Engines:
         log = self.community.log
         return log.arrivals(NEVER) if self.trust.trusts_strangers else acquaintances(log, self.user)
 
-    def _rank(self, block: Block) -> tuple[Block, Numbers]:
-        """Weigh the block for the risk engine, by the trust engine's short cuts if they hold."""
-        if self._policy.built_in and self.risk.most_heard and not self._reweighs():
-            return self.trust.rank(block, self.risk.most_heard)
+    def _rank(self, block: Block, k: int | None) -> tuple[Block, Numbers]:
+        """Weigh the block for a choice of k users, by the trust engine's short cuts if it can."""
+        if self._policy.built_in and k and not self._reweighs():
+            return self.trust.rank(block, k)
         return block, self._weigh(block)
 
     def _reweighs(self) -> bool:
