@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engines.compute.arrays import Flags, Floats, Ints
+from engines.compute.arrays import Flags, Floats, Ints, Records
 from engines.compute.excerpts import MOST_OPINIONS
-from engines.compute.kernels import kernel
+from engines.compute.kernels import lean_kernel
 from engines.risk.engine import Scope
 from engines.risk.recommenders import LARGE_COMMUNITY
-from engines.store.log import NO_LEVEL, Histories
+from engines.store.log import NO_LEVEL
 from principals.prediction.crew import Crew, Threads
 from principals.prediction.engines import Engines
 from principals.prediction.seam import Questions
@@ -52,8 +52,10 @@ class Workload:
 
     def __init__(self, sample: Engines, among: Flags, events: range, questions: Questions) -> None:
         log, scope = sample.log, sample.risk.scope
-        raters, lengths = log.user[events.start : events.stop], log.opinions.length
-        answers, visits = _owed(raters, questions.user, questions.item, lengths, len(among))
+        answers, visits = np.zeros((2, len(among)), np.int64)
+        np.add.at(answers, log.user[events.start : events.stop], 1)
+        np.add.at(answers, questions.user, 1)
+        np.add.at(visits, questions.user, log.opinions.length.take(questions.item))
         self.users = np.flatnonzero(answers * among)
         self.answers = answers[self.users]
         past_visits, own_events, repeats = _past_work(sample, self.users)
@@ -120,30 +122,25 @@ def _worth_using(crew: Crew, work: Ints, passes: int) -> Crew:
 
 def _past_work(sample: Engines, users: Ints) -> Ints:
     """For each of the users: the raters that its own events meet, those events, and re-ratings."""
-    log = sample.log
-    return _tally(
-        users.astype(np.int64), log.histories, log.opinions.length, sample.trust.hears_later
-    )
-
-
-@kernel
-def _tally(users: Ints, histories: Histories, raters: Ints, hears_later: bool) -> Ints:
-    work = np.zeros((3, len(users)), np.int64)
-    for index, user in enumerate(users):
-        start, work[1, index] = histories.start[user], histories.length[user]
-        for entry in histories.entry[start : start + histories.length[user]]:
-            work[0, index] += raters[entry.item] if hears_later else entry.rank
-            work[2, index] += entry.replaced != NO_LEVEL
+    log, work = sample.log, np.zeros((3, len(users)), np.int64)
+    later_too = sample.trust.hears_later
+    _tally(users.astype(np.int64), *log.histories[:3], log.opinions.length, later_too, work)
     return work
 
 
-@kernel
-def _owed(raters: Ints, askers: Ints, items: Ints, length: Ints, users: int) -> tuple[Ints, Ints]:
-    """By user: how many answers it owes, and the visits that its questions take."""
-    counts, visits = np.zeros(users, np.int64), np.zeros(users, np.int64)
-    for user in raters:
-        counts[user] += 1
-    for question, user in enumerate(askers):
-        counts[user] += 1
-        visits[user] += length[items[question]]
-    return counts, visits
+@lean_kernel
+def _tally(
+    users: Ints,
+    start: Ints,
+    length: Ints,
+    entries: Records,
+    raters: Ints,
+    later_too: bool,
+    work: Ints,
+) -> None:
+    for index, user in enumerate(users):
+        work[1, index] = length[user]
+        for event in range(start[user], start[user] + length[user]):
+            entry = entries[event]
+            work[0, index] += raters[entry.item] if later_too else entry.rank
+            work[2, index] += entry.replaced != NO_LEVEL

@@ -26,10 +26,13 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario and write its run folder. By default: an attack on synthetic data."""
-    from scenarios.framework.loading import load_scenario
+    from trustsim.cli.warm_up import compiling_ahead
 
     settings = options.settings_from(assignments, data=data, policies=policy, seed=seed)
-    _carry_out(load_scenario(scenario, **settings), out, scheduler, figures, as_json)
+    with compiling_ahead():
+        from scenarios.framework.loading import load_scenario
+
+        _carry_out(load_scenario(scenario, **settings), out, scheduler, figures, as_json)
 
 
 def audit(
