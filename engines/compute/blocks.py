@@ -127,7 +127,7 @@ def rows_of(
                 if row.item < 0:
                     continue
                 times = rated_at[start[row.item] : start[row.item] + length[row.item]]
-                row.earlier = count_below(times, np.int64(row.position))
+                row.earlier = count_below(times, row.position)
             else:
                 own = history[event]
                 row.position, row.item, row.earlier = own.position, own.item, own.rank
@@ -229,7 +229,7 @@ def lay_out(rows: Records, weigh_raters: bool, pool_joined: Ints) -> list[tuple[
         if weigh_raters:
             row.first, row.last = row.start, row.stop
         elif len(pool_joined) and row.position != weighed_at:
-            row.last, weighed_at = count_below(pool_joined, np.int64(row.position)), row.position
+            row.last, weighed_at = count_below(pool_joined, row.position), row.position
         if size >= most and row.last > row.first:
             cuts.append((begin, index, size))
             begin, size = index, 0

@@ -92,4 +92,4 @@ def piece(function: Function) -> Function:
     It compiles quicker than a kernel, and called from Python it is an ordinary function.
     """
     options = {"_nrt": False, "forceinline": True, **EVERY_KERNEL}
-    return cast(Function, register_jitable(**options)(function))
+    return register_jitable(**options)(function)
