@@ -23,6 +23,8 @@ class EventEngine:
         self._context = context  # Private, because its log may run ahead of the event in hand.
         self.user, self.scale = context.users.ids[context.user], context.log.scale
 
-    def _turn_to(self, item: int, position: int, time: float) -> None:
+    def _turn_to(self, item: int, position: int, question: int) -> None:
         self.item = self._context.items.ids[item] if item >= 0 else None
-        self.position, self.time = position, time
+        latest = position - (question >= 0)
+        self.position = position
+        self.time = float(self._context.log.timestamp[latest]) if latest >= 0 else 0.0

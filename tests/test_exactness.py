@@ -71,9 +71,9 @@ def test_a_sparse_stream_agrees_with_the_literal_definition(policy):
 @given(seeds, st.sampled_from(SCALES), st.sampled_from(["prior", "all"]))
 def test_large_communities_get_the_same_predictions(seed, scale, evidence):
     stream = generated(seed, scale, events=4000, users=6, items=3)
-    assert len(stream) ** 2 / 6 / 3 / 2 > 2 * blocks.BLOCK_WEIGHTS  # Passes have several blocks.
     small = Simulation(stream, k=2, evidence=evidence).run().predictions()
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_WEIGHTS", 100_000)  # Passes have several blocks.
         patch.setattr(recommenders, "LARGE_COMMUNITY", 0)
         patch.setattr(Engines, "reads_excerpts", False)
         patch.setattr(Engines, "takes_turns", False)

@@ -22,7 +22,7 @@ from engines.compute.arrays import (
 from engines.compute.kernels import brief_kernel, kernel, piece
 from engines.store.log import NO_LEVEL, Histories, Opinions
 
-BLOCK_WEIGHTS = 2**17  # Enough to repay a call from Python, and few enough to stay in cache.
+BLOCK_WEIGHTS = 2**19  # Enough to repay a call from Python, and few enough to stay in cache.
 
 
 class Lesson(IntEnum):
@@ -50,7 +50,6 @@ ROW = record(
     events=np.int32,  # The principal's events, items and mean level so far.
     count=np.int32,
     mean=np.float64,
-    timestamp=np.float64,  # The event's. For a question, that of the latest event before it.
     lesson=np.uint8,
     asks=np.bool_,
     opens=np.bool_,  # Whether a new principal takes its turn, for whom engines wipe their tables.
@@ -93,7 +92,6 @@ def rows_of(
     length: Ints,
     rated_at: Ints,
     rerated: Flags,
-    timestamps: Floats,
 ) -> tuple[Records, Ints]:
     """Rows for each user's events from `learnt` on and its questions, and the users' bounds.
 
@@ -122,7 +120,6 @@ def rows_of(
             ):
                 row.position, row.item = positions[question], items[question]
                 row.question, row.asks = question, True
-                row.timestamp = timestamps[row.position - 1] if row.position else 0.0
                 question += 1
                 if row.item < 0:
                     continue
@@ -133,7 +130,6 @@ def rows_of(
                 row.position, row.item, row.earlier = own.position, own.item, own.rank
                 row.level, row.replaced, row.lesson = own.level, own.replaced, Lesson.OWN.value
                 row.question, row.asks = -1, ask_from <= own.position < until
-                row.timestamp = timestamps[own.position]
                 event += 1
             row.start, row.stop = start[row.item], start[row.item] + row.earlier
             row.valid_at = row.position if rerated[row.item] else 0
@@ -214,15 +210,17 @@ def asking(block: Block) -> Block:
 
 
 @brief_kernel
-def lay_out(rows: Records, weigh_raters: bool, pool_joined: Ints) -> list[tuple[int, int, int]]:
-    """Cut the rows into blocks, and return each one's first row, last row and number of weights.
+def lay_out(
+    rows: Records, weigh_raters: bool, pool_joined: Ints, most: int
+) -> list[tuple[int, int, int]]:
+    """Cut the rows into blocks of about `most` weights. Return each one's bounds and size.
 
     Rows weigh their item's raters; or those of a pool who had joined by their position; or else,
     if neither is asked for, whomever they name already.
     """
     cuts = []
     begin = size = 0
-    weighed_at, most = -1, BLOCK_WEIGHTS * (16 if len(pool_joined) else 1)
+    weighed_at = -1
     for index, row in enumerate(rows):
         if not row.asks:
             continue

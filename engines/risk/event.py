@@ -66,7 +66,7 @@ class EventRisk(EventEngine, RiskEngine):
         heard = others & (opinions.until[slots] >= row["valid_at"]) & (trust > 0)
         if not heard.any():
             return np.nan, Reason.NO_TRUST if others.any() else Reason.NO_OPINIONS
-        self._turn_to(int(row["item"]), int(row["position"]), float(row["timestamp"]))
+        self._turn_to(int(row["item"]), int(row["position"]), int(row["question"]))
         own_mean = float(self.scale.ratings(row["mean"])) if row["events"] else None
         ratings = self.scale.ratings(opinions.level[slots][heard])
         said = getattr(self, method)(own_mean, ratings, trust[heard], *more)

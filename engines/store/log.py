@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from engines.compute.arrays import Flags, Floats, Ints, Record, Records, grown, record
+from engines.compute.arrays import Flags, Floats, Ints, Record, Records, grown
 from engines.compute.kernels import brief_kernel, kernel, piece
 from engines.store.growing import GrowingLists
 from engines.store.peers import Peers
@@ -14,6 +14,7 @@ from engines.store.scale import BANDS, Scale
 NEVER = np.iinfo(np.int32).max
 NO_LEVEL = -1
 MOST_COARSE_TICKS = 21  # 100 M sums of this size still fit in 32 bits.
+FEW_EVENTS = 100_000
 JOINED, RANK, WHO, WHEN = range(4)  # The rows of `Arrivals.table`.
 
 
@@ -83,7 +84,8 @@ class Log:
         self.user: Ints = np.zeros(0, np.int32)
         self.item: Ints = np.zeros(0, np.int32)
         self.level: Ints = np.zeros(0, level)
-        self.timestamp: Floats = np.zeros(0)
+        self._timestamp: Floats = np.zeros(0)
+        self._unwritten: list[tuple[slice, Floats]] = []  # Timestamps that nobody has read yet.
 
         self.users, self.items = Arrivals(), Arrivals()
         self.user_capacity = self.item_capacity = 0  # The rows that a table of them needs.
@@ -99,13 +101,19 @@ class Log:
         self._by_item = GrowingLists(
             rater=np.uint32, level=level, band=np.uint8, replaced=level, position=i4, until=i4
         )
-        self._by_user = GrowingLists(
-            entry=record(
-                total=self.sum_type, count=i4, position=i4, item=i4, rank=i4,
-                level=level, replaced=level,
-            )
-        )  # fmt: skip
+        places = [(name, i4) for name in ("count", "position", "item", "rank")]
+        fields = [("total", self.sum_type), *places, ("level", level), ("replaced", level)]
+        self._by_user = GrowingLists(entry=np.dtype(fields))
         self._publish()
+
+    @property
+    def timestamp(self) -> Floats:
+        """By position. Few runs read them, so a stream's take no memory here until one does."""
+        if self._unwritten:
+            for positions, timestamps in self._unwritten:
+                self._timestamp[positions] = timestamps
+            self._unwritten = []
+        return self._timestamp
 
     @property
     def joined(self) -> Ints:
@@ -143,7 +151,11 @@ class Log:
 
     def append(self, users: Ints, items: Ints, levels: Ints, timestamps: Floats) -> None:
         new = self._write(users, items)
-        self.level[new], self.timestamp[new] = levels, timestamps
+        self.level[new] = levels
+        if len(timestamps) > FEW_EVENTS and not timestamps.flags.writeable:
+            self._unwritten.append((new, timestamps))
+        else:
+            self._timestamp[new] = timestamps
         users, items = self.user[new], self.item[new]
         self._reserve(users, items)
         self.users.count, self.items.count = _enter(
@@ -197,10 +209,8 @@ class Log:
         new = slice(self.size, self.size + len(users))
         if new.stop > len(self.user):
             self.user, self.item = grown(self.user, new.stop), grown(self.item, new.stop)
-            self.level, self.timestamp = (
-                grown(self.level, new.stop),
-                grown(self.timestamp, new.stop),
-            )
+            self.level = grown(self.level, new.stop)
+            self._timestamp = grown(self._timestamp, new.stop)
         self.user[new], self.item[new] = users, items
         return new
 

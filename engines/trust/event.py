@@ -40,7 +40,7 @@ class EventTrust(EventEngine, TrustEngine):
     def weigh(self, block: Block) -> Floats:
         log, me = self._context.log, self._context.user
         opinions, weights = log.opinions, np.zeros(block.size)
-        moments = block.rows[["item", "position", "timestamp"]].tolist()
+        moments = block.rows[["item", "position", "question"]].tolist()
         fields = ["first", "last", "offset", "start", "stop", "valid_at", "level", "lesson"]
         for moment, row in zip(moments, block.rows[fields].tolist(), strict=True):
             first, last, at, start, stop, valid_at, level, lesson = row

@@ -55,9 +55,8 @@ class Fading:
     ) -> Floats:
         opinions = self.log.opinions
         own = (self.earned, self.state, *self.rule, prior, prior_events, extras)
-        return _weigh(
-            block.rows, block.pool, block.size, *own, opinions.rater, opinions.level, opinions.until
-        )
+        said = (opinions.rater, opinions.level, opinions.until, self.log.timestamp)
+        return _weigh(*block, *own, *said)
 
 
 @piece
@@ -83,6 +82,7 @@ def _weigh(
     raters: Ints,
     levels: Ints,
     untils: Ints,
+    timestamps: Floats,
 ) -> Floats:
     weights = np.empty(size)
     clock, events, latest = state[0], state[1], state[2]
@@ -94,7 +94,7 @@ def _weigh(
                 below += extras[1, row.offset + index]
             weights[row.offset + index] = above / (perfect * max(below, 1.0))
         if row.lesson == Lesson.OWN.value:
-            now = row.timestamp if timed else float(row.events)
+            now = timestamps[row.position] if timed else float(row.events)
             passed = max(0.0, now - latest) / half_life if row.events else 0.0
             latest = max(latest, now) if row.events else now
             clock, events = clock + passed, events * np.exp2(-passed) + 1

@@ -153,7 +153,7 @@ class Engines:
         log, opinions = self.log, self.log.opinions
         rows, bounds = blocks.rows_of(
             users, learnt, ask_from, until, ends, positions, items, *log.histories[:3],
-            opinions.start, opinions.length, opinions.position, log.rerated, log.timestamp,
+            opinions.start, opinions.length, opinions.position, log.rerated,
         )  # fmt: skip
         if self.trust.hears_later and learnt < max(until, positions.max(initial=0)):
             heard_until = until if goes_on else 0  # Or else only to each user's last row.
@@ -198,7 +198,8 @@ class Engines:
         if scope is Scope.EVERYONE:
             pool, joined = self._everyone()
         self._named = (rows, rater, NOBODY if pool is rater else pool)
-        for begin, end, size in blocks.lay_out(rows, scope is Scope.RATERS, joined):
+        most = blocks.BLOCK_WEIGHTS * (4 if len(joined) else 1)  # Few of everyone's are written.
+        for begin, end, size in blocks.lay_out(rows, scope is Scope.RATERS, joined, most):
             yield Block(rows[begin:end], pool, size)
 
     def _everyone(self) -> tuple[Ints, Ints]:

@@ -225,3 +225,14 @@ def test_a_stream_takes_times_as_append_does(times):
     assert Stream.of(["a", "b"], ["x", "x"], [1, 5], times).timestamp.tolist() == [9, 86_400]
     with pytest.raises(InputError, match="Every timestamp"):
         Stream.of(["a", "b"], ["x", "x"], [1, 5], [times[0], None])
+
+
+def test_a_long_streams_timestamps_are_kept_through_a_fork_and_an_append():
+    count = 250_000
+    times = 7 * np.arange(count)
+    stream = Stream.of(np.arange(count) % 999, np.arange(count), 1 + times % 5, times)
+    sim = Simulation(stream, "bias").run(until=120_000)
+    fork = sim.fork().run(until=240_000)
+    fork.append("new", "new", 3, 5)
+    assert (fork.run().predictions()["timestamp"] == np.insert(times, 240_000, 5)).all()
+    assert sim.step().timestamp == 7 * 120_000
