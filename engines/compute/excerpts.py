@@ -71,8 +71,8 @@ def excerpts(log: Log, rows: Records, bounds: Ints, needs: Needs) -> Iterator[Ex
     visits = np.minimum(rows["stop"] - rows["start"], visits) * needs.anyone
     room = SIZE + int(np.add.reduceat(visits, bounds[:-1]).max())
     columns = [np.empty(room, column.dtype) for column in opinions[2:]]
-    slots, users = np.empty(room, np.int64), np.empty(room, np.uint32)
-    marks, pair_of = np.zeros(log.user_capacity, np.uint8), np.zeros(log.user_capacity, np.int64)
+    slots, users = np.empty((2, room), np.uint32)
+    marks, pair_of = np.zeros(log.user_capacity, np.uint8), np.zeros(log.user_capacity, np.int32)
     copied, turn, numbered = Opinions(*opinions[:2], *columns), 0, 1
     row_of = np.full(log.item_capacity, -1)
     while turn < len(bounds) - 1:
@@ -159,9 +159,9 @@ def _gather(
             for at in range(np.uint64(fresh), np.uint64(stop)):
                 if marks[rater[at]] >= least and (valid_at == 0 or until[at] >= valid_at):
                     slots[found], found = at, found + np.uint64(1)
-            for listed in range(np.uint64(size), found):
-                slot = np.uint64(slots[listed])
-                user = rater[slot]
+            begun = np.uint64(size)
+            for listed in range(begun, found):
+                user = rater[slots[listed]]
                 if user == me:
                     continue
                 pair = pair_of[user] - numbered
@@ -170,12 +170,11 @@ def _gather(
                 pair_of[user], users[np.uint64(pair)], pairs = pair + numbered, user, pairs + new
                 acquainted |= pair < known
                 to, size = np.uint64(size), size + 1
-                slots[to], new_rater[to], new_position[to] = slot, pair, position[slot]
-                new_level[to], new_band[to], new_replaced[to] = (
-                    level[slot],
-                    band[slot],
-                    replaced[slot],
-                )
+                slots[to], new_rater[to] = slots[listed], pair
+            for at in range(begun, np.uint64(size)):  # Apart, so that waits for memory overlap.
+                slot = slots[at]
+                new_level[at], new_band[at] = level[slot], band[slot]
+                new_replaced[at], new_position[at] = replaced[slot], position[slot]
             row.stop = size
             acquainted |= row.item < 0
             if ranks_everyone and row.asks and acquainted and row.position != weighed_at:

@@ -56,7 +56,7 @@ class Fading:
         opinions = self.log.opinions
         own = (self.earned, self.state, *self.rule, prior, prior_events, extras)
         said = (opinions.rater, opinions.level, opinions.until, self.log.timestamp)
-        return _weigh(*block, *own, *said)
+        return _weigh(block.rows, block.pool, block.size, *own, *said)
 
 
 @piece

@@ -58,7 +58,7 @@ class Workload:
         np.add.at(visits, questions.user, log.opinions.length.take(questions.item))
         self.users = np.flatnonzero(answers * among)
         self.answers = answers[self.users]
-        past_visits, own_events, repeats = _past_work(sample, self.users)
+        past_visits, own_events, repeats, revisits = _past_work(sample, self.users)
         visits, self.rows = past_visits + visits[self.users], own_events + self.answers
         ranked = np.minimum(visits, log.population) * (scope is Scope.EVERYONE)
         self.work = visits + self.rows * ROW_WORK + self.answers * ranked
@@ -68,6 +68,8 @@ class Workload:
         turns = sample.takes_turns and log.user_capacity <= LARGE_COMMUNITY
         sifted = 0 if strangers else log.population
         few = visits < (log.population // 2 if turns else max(FEW_VISITS, sifted))
+        if scope is Scope.RATERS:
+            few &= 2 * revisits < FEW_VISITS  # Sifting spares no rater who is met again.
         held = np.minimum(visits, self.rows * log.population)
         stale = (2 * repeats > own_events) & (held < MOST_OPINIONS)
         able = sample.reads_excerpts and not (scope is Scope.EVERYONE and strangers)
@@ -84,7 +86,7 @@ def edge_shards(
     sample: Engines, users: Ints, positions: int, crew: Crew
 ) -> tuple[list[Shard], Crew]:
     """As `Workload.shards`, for users who are to weigh everyone at this many positions."""
-    (visits, own_events, _), population = _past_work(sample, users), sample.log.population
+    (visits, own_events, *_), population = _past_work(sample, users), sample.log.population
     able = sample.reads_excerpts and not sample.trust.trusts_strangers
     together, rows = (visits < max(FEW_VISITS, population)) & able, own_events + positions
     work = visits + rows * ROW_WORK + positions * np.where(together, visits, population)
@@ -121,8 +123,8 @@ def _worth_using(crew: Crew, work: Ints, passes: int) -> Crew:
 
 
 def _past_work(sample: Engines, users: Ints) -> Ints:
-    """For each of the users: the raters that its own events meet, those events, and re-ratings."""
-    log, work = sample.log, np.zeros((3, len(users)), np.int64)
+    """By user: its events' visits to raters, its events, its re-ratings, and their visits."""
+    log, work = sample.log, np.zeros((4, len(users)), np.int64)
     later_too = sample.trust.hears_later
     _tally(users.astype(np.int64), *log.histories[:3], log.opinions.length, later_too, work)
     return work
@@ -144,3 +146,4 @@ def _tally(
             entry = entries[event]
             work[0, index] += raters[entry.item] if later_too else entry.rank
             work[2, index] += entry.replaced != NO_LEVEL
+            work[3, index] += entry.rank * (entry.replaced != NO_LEVEL)
