@@ -52,6 +52,7 @@ ROW = record(
     mean=np.float64,
     lesson=np.uint8,
     asks=np.bool_,
+    revises=np.bool_,  # Whether any of these later ratings may replace an earlier one.
     opens=np.bool_,  # Whether a new principal takes its turn, for whom engines wipe their tables.
 )
 RUN = record(**dict.fromkeys(["gap", "event", "start", "stop", "user", "position"], np.int32))
@@ -145,6 +146,7 @@ def with_later_ratings(
     until: int,
     opinions: Opinions,
     histories: Histories,
+    rerated: Flags,
 ) -> tuple[Records, Ints]:
     """Add rows for what others said, from `learnt` on, of items that each user had rated.
 
@@ -199,7 +201,7 @@ def with_later_ratings(
         row, own = merged[places[run.gap]], entry[run.event]
         row.user, row.position, row.item = run.user, run.position, own.item
         row.start, row.stop, row.lesson = run.start, run.stop, Lesson.LATER.value
-        row.level, row.replaced = own.level, NO_LEVEL
+        row.level, row.replaced, row.revises = own.level, NO_LEVEL, rerated[own.item]
         places[run.gap] += 1
     return merged, merged_bounds
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engines.compute.arrays import Ints, Numbers, Record
-from engines.compute.blocks import Lesson
 from engines.compute.kernels import piece
 from engines.context import Context
 from engines.store.log import NO_LEVEL
@@ -45,15 +44,16 @@ def learn(
 ) -> None:
     """Add the co-ratings that a row brings, and take back those that they replace."""
     own, former, valid_at = row.level, row.replaced, row.valid_at
-    later = row.lesson == Lesson.LATER.value
-    if row.lesson != Lesson.NONE.value:
-        for slot in range(np.uint64(row.start), np.uint64(row.stop)):
-            if valid_at == 0 or until[slot] >= valid_at:
-                _add(sums, rater[slot], 1, own, level[slot], grain)
-                if former != NO_LEVEL:
-                    _add(sums, rater[slot], -1, former, level[slot], grain)
-                if later and replaced[slot] != NO_LEVEL:
-                    _add(sums, rater[slot], -1, own, replaced[slot], grain)
+    slots = range(np.uint64(row.start), np.uint64(row.stop if row.lesson else 0))
+    for slot in slots:
+        if valid_at == 0 or until[slot] >= valid_at:
+            _add(sums, rater[slot], 1, own, level[slot], grain)
+    if former != NO_LEVEL or row.revises:
+        for slot in slots:
+            if row.revises and replaced[slot] != NO_LEVEL:
+                _add(sums, rater[slot], -1, own, replaced[slot], grain)
+            elif former != NO_LEVEL and (valid_at == 0 or until[slot] >= valid_at):
+                _add(sums, rater[slot], -1, former, level[slot], grain)
 
 
 @piece
@@ -72,17 +72,3 @@ def _in_grains(product: Any, grain: float | None) -> Any:
     if grain is None:
         return product
     return np.rint(product * (1 / grain))
-
-
-@piece
-def moments(
-    sums: CoRatings, user: Any, a: Any, b: Any, grain: float | None
-) -> tuple[Any, Any, Any]:
-    """The sums of products xy, xx and yy around the centres a and b, as precise as those are."""
-    real = type(a)
-    n, x, y = real(sums.n[user]), real(sums.x[user]), real(sums.y[user])
-    unit = real(1 if grain is None else grain)
-    xy = real(sums.xy[user]) * unit - b * x - a * y + n * a * b
-    xx = real(sums.xx[user]) * unit - (a + a) * x + n * a * a
-    yy = real(sums.yy[user]) * unit - (b + b) * y + n * b * b
-    return xy, xx, yy

@@ -11,7 +11,7 @@ from engines.compute.blocks import Block, Lesson
 from engines.compute.kernels import lean_kernel, piece
 from engines.store.log import Histories
 from engines.store.profiles import look_up
-from engines.trust.co_ratings import CoRatings, learn, moments
+from engines.trust.co_ratings import CoRatings, learn
 from engines.trust.engine import TrustEngine
 
 FULL_SIGNIFICANCE = 50  # Co-rated items.
@@ -162,9 +162,13 @@ def _angle(
     sums: CoRatings, user: int, a: float, b: float, grain: float | None
 ) -> tuple[float, float]:
     """The co-ratings' dot product and the product of their squared norms, from centres a and b."""
-    xy, xx, yy = moments(sums, user, a, b, grain)
+    n, x, y = float(sums.n[user]), float(sums.x[user]), float(sums.y[user])
+    unit = 1.0 if grain is None else grain
+    xy = sums.xy[user] * unit - b * x - a * y + n * a * b
+    xx = sums.xx[user] * unit - 2 * a * x + n * a * a
+    yy = sums.yy[user] * unit - 2 * b * y + n * b * b
     if grain is not None:  # Products were rounded, which must not hide a zero or an exact 1.
-        rounding = sums.n[user] * grain
+        rounding = n * grain
         if min(xx, yy, abs(xy)) <= rounding:
             return 0.0, 1.0
         if (1 - xy * xy / (xx * yy)) * min(xx, yy) < 4 * rounding:

@@ -158,7 +158,7 @@ class Engines:
         if self.trust.hears_later and learnt < max(until, positions.max(initial=0)):
             heard_until = until if goes_on else 0  # Or else only to each user's last row.
             return blocks.with_later_ratings(
-                rows, bounds, users, learnt, heard_until, opinions, log.histories
+                rows, bounds, users, learnt, heard_until, opinions, log.histories, log.rerated
             )
         return rows, bounds
 
