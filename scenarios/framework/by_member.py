@@ -1,23 +1,27 @@
 """A mixed community's results, split by the policy that each user has."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator, Mapping
+from math import nan
 
-import numpy as np
 import pandas as pd
 
 from engines.compute.arrays import Flags
 from principals.simulation import Simulation
 
 EVERYONE = "all"  # In the column `member`, for a row that is not split.
+Parts = Mapping[str, Mapping[str, float]]  # Measures, by member.
 
 
-class Split(NamedTuple):
-    """Some measures of one run: over everyone, and over each member policy's users."""
+class _Split:
+    """A figure over everyone, which takes its members' figures with it to the summary."""
 
-    policy: str
-    whole: Mapping[str, float]
-    parts: Mapping[str, Mapping[str, float]]
+    by_member: dict[str, float]
+
+
+class _SplitFloat(_Split, float): ...
+
+
+class _SplitCount(_Split, int): ...
 
 
 def members_of(sim: Simulation) -> Iterator[tuple[str, Flags]]:
@@ -29,18 +33,31 @@ def members_of(sim: Simulation) -> Iterator[tuple[str, Flags]]:
                 yield member.label, users
 
 
-def with_members(summary: pd.DataFrame, splits: list[Split]) -> pd.DataFrame:
-    """The summary with, under each row that holds a split's measures, a row for each member."""
+def split(whole: Mapping[str, float], parts: Parts) -> dict[str, float]:
+    """The same figures, such that a summary's row that holds them gets a row for each member."""
+    figures = dict(whole)
+    for measure, value in whole.items() if parts else ():
+        figure = _SplitCount(value) if isinstance(value, int) else _SplitFloat(value)
+        figure.by_member = {member: own.get(measure, nan) for member, own in parts.items()}
+        figures[measure] = figure
+    return figures
+
+
+def parts_of(row: Mapping[str, object]) -> Parts:
+    """What each member has of those figures in the row that came from `split`."""
+    parts: dict[str, dict[str, float]] = {}
+    for column, figure in row.items():
+        if isinstance(figure, _Split):
+            for member, value in figure.by_member.items():
+                parts.setdefault(member, {})[column] = value
+    return parts
+
+
+def with_members(summary: pd.DataFrame, parts: Mapping[Hashable, Parts]) -> pd.DataFrame:
+    """The summary with each row followed by one for each member, given the parts by index."""
     labels, rows = list(summary.select_dtypes(exclude="number")), []
-    for row in summary.to_dict("records"):
-        members: dict[str, dict[str, float]] = {}
-        for policy, whole, parts in splits:
-            shared = [measure for measure in whole if measure in row]
-            same = np.array_equal([whole[m] for m in shared], [row[m] for m in shared], True)
-            if shared and same and row.get("policy", policy) == policy:
-                for member, measures in parts.items():
-                    members.setdefault(member, {}).update({m: measures.get(m) for m in shared})  # type: ignore[misc]
-        own = {label: row[label] for label in labels}
+    for index, row in summary.to_dict("index").items():
+        own, members = {label: row[label] for label in labels}, parts.get(index, {})
         rows.append(own | {"member": EVERYONE} | row)
-        rows += [own | {"member": member} | measures for member, measures in members.items()]
-    return summary if len(rows) == len(summary) else pd.DataFrame(rows)
+        rows += [{**own, "member": member, **measures} for member, measures in members.items()]
+    return pd.DataFrame(rows)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from engines.compute.arrays import Flags
 from principals.simulation import Simulation
-from scenarios.framework.by_member import members_of
+from scenarios.framework.by_member import members_of, split
 from scenarios.framework.lab import Lab
 from scenarios.measures.accuracy import window_ends
 from scenarios.measures.next_liked import next_liked, wilson_interval
@@ -38,10 +38,7 @@ def record_hits(
         lab.note("Hit rates are from a sample of the liked events. `liked_events` sets its size.")
     askers, whole = lab.stream.user[hits.times], {"lists": len(hits.times)} | hits.measures()
     own = {member: users[askers] for member, users in members_of(sim)}
-    lab.split(
-        sim, whole, {m: {"lists": sum(mine)} | hits.measures(mine) for m, mine in own.items()}
-    )
-    return whole
+    return split(whole, {m: {"lists": sum(mine)} | hits.measures(mine) for m, mine in own.items()})
 
 
 def hit_charts(lab: Lab, **style: object) -> list[Chart]:

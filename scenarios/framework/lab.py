@@ -1,6 +1,6 @@
 """What a scenario's script is given, to run simulations and record what they show."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +12,7 @@ from engines.policy import Policy
 from principals.prediction.crew import Crew
 from principals.simulation import Intervention, Simulation
 from principals.stream import Stream
-from scenarios.framework.by_member import Split, members_of, with_members
+from scenarios.framework.by_member import Parts, members_of, parts_of, split, with_members
 from scenarios.measures.accuracy import accuracy, accuracy_over_time
 from scenarios.runs.charts import Chart, member_charts
 from scenarios.runs.result import Result
@@ -51,7 +51,8 @@ class Lab:
         self.stream = stream  # A script that reorders the events puts its own here.
         self.seed, self.windows = seed, windows
         self._always, self.crew, self._memory = always, crew, memory
-        self._splits: list[Split] = []
+        self._summary = result.summary  # As `summarise` left it. A script may put in its own.
+        self._parts: dict[Hashable, Parts] = {}  # By the index of its row.
 
     def simulate(
         self, policy: str | Policy, *interventions: Intervention, until: int | None = None
@@ -98,8 +99,7 @@ class Lab:
         self.keep(sim, variant)
         self.add("timeline", timeline, policy=sim.policy.label, variant=variant)
         parts = {name: self.overall(sim, own[self.stream.user]) for name, own in members_of(sim)}
-        self.split(sim, overall, parts)
-        return overall
+        return split(overall, parts)
 
     def keep(self, sim: Simulation, variant: str = "") -> None:
         """Have the run folder hold this simulation's predictions, and its members' accuracy."""
@@ -108,16 +108,10 @@ class Lab:
             timeline = self.timeline(sim, users[self.stream.user])
             self.add("by_member", timeline, policy=sim.policy.label, variant=variant, member=member)
 
-    def split(
-        self, sim: Simulation, whole: Mapping[str, float], parts: Mapping[str, Mapping[str, float]]
-    ) -> None:
-        """Have the summary's row with these measures followed by one for each member policy."""
-        if parts:
-            self._splits.append(Split(sim.policy.label, dict(whole), parts))
-
     def close(self) -> None:
         """Add what mixed communities get, once the script has drawn its finding."""
-        self.result.summary = with_members(self.result.summary, self._splits)
+        if self._parts and self.result.summary is self._summary:
+            self.result.summary = with_members(self._summary, self._parts)
         if "by_member" in self.result.tables:
             self.plot(*member_charts())
 
@@ -128,7 +122,9 @@ class Lab:
 
     def summarise(self, **row: object) -> None:
         """Add a row to the summary: labels as text, measures as numbers."""
-        self.result.summary = _joined(self.result.summary, pd.DataFrame([row]))
+        self.result.summary = self._summary = _joined(self.result.summary, pd.DataFrame([row]))
+        if parts := parts_of(row):
+            self._parts[self._summary.index[-1]] = parts
 
     def plot(self, *charts: Chart) -> None:
         self.result.charts.extend(charts)

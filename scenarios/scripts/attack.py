@@ -19,6 +19,7 @@ from scenarios.attacks.plan import Plan
 from scenarios.attacks.settings import OF_DRAWN_TARGETS
 from scenarios.detectors.detection import detection_findings, record_detection
 from scenarios.detectors.detector import Detector, Method, Watch
+from scenarios.framework.by_member import split
 from scenarios.framework.lab import Lab
 from scenarios.framework.scenario import Policies, Scenario, policies_named
 from scenarios.framework.twins import exposure_summary, run_twins, worst
@@ -112,9 +113,9 @@ class AttackScenario(Scenario):
                 exposure_summary(table[table["attack"] == attack.name])
                 for table in (twins.exposure, *twins.members.values())
             )
+            figures = split(figures, dict(zip(twins.members, parts, strict=True)))
             name = attack.name if len(self.attacks) > 1 else ""
             lab.summarise(policy=policy.label, attack=name, **figures, **overall)
-            lab.split(twins.attacked, figures, dict(zip(twins.members, parts, strict=True)))
 
 
 def announce(lab: Lab, plan: Plan) -> None:

@@ -85,6 +85,27 @@ def test_a_replay_is_split_by_member(tmp_path):
     assert trustsim.run(tmp_path / "r").summary.equals(result.summary)
 
 
+def test_runs_with_equal_figures_keep_their_own_members():
+    stream, wide = generated(1), POLICIES["trust"].using(k=50)  # Nine users: k changes nothing.
+    policies = {"plain": "trust"} | {user: Mixed("trust", {user: wide}) for user in "12"}
+
+    class Alike(trustsim.Scenario):
+        def script(self, lab):
+            found = {name: lab.record(lab.simulate(one), name) for name, one in policies.items()}
+            for name, figures in found.items():
+                lab.summarise(variant=name, error=figures["mae"], **figures)
+            return "Done."
+
+    summary = trustsim.run(Alike(data=stream)).summary
+    assert summary.query("member == 'all'")["mae"].nunique() == 1
+    assert summary["variant"].tolist() == ["plain", *"111222"]
+    assert summary["error"].equals(summary["mae"])
+    events = Simulation(stream).run().predictions()
+    errors = (events["prediction"] - events["rating"]).abs().groupby(events["user"]).mean()
+    own = summary.query("member == 'trust k=50'")["mae"]
+    assert own.tolist() == pytest.approx(errors[["1", "2"]].tolist())
+
+
 def test_an_attack_is_split_by_member():
     stream = generated(3, events=500, users=30, items=60)
     target = stream.item_ids[0]
@@ -118,15 +139,8 @@ def test_initial_trust_goes_to_the_members_that_have_it():
 
 
 def test_a_sweep_over_shares_is_split_and_repeats(tmp_path):
-    grid = {
-        "policy": [
-            "trust",
-            "trust+bias@20%",
-            Mixed("trust", shares={"bias": 0.6}),
-            {"name": "trust", "k": 2},
-        ]
-    }
-    grid["policy"][0] = POLICIES["trust"]
+    mixtures = ["trust+bias@20%", Mixed("trust", shares={"bias": 0.6})]
+    grid = {"policy": [POLICIES["trust"], *mixtures, {"name": "trust", "k": 2}]}
     result = trustsim.sweep("replay", grid, seeds=1, out=tmp_path / "s", **TINY)
     assert result.summary["member"].tolist() == ["all", *["all", "trust", "bias"] * 2, "all"]
     assert result.summary["policy"].iloc[[0, -1]].tolist() == ["trust k=30", "trust k=2"]
