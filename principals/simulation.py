@@ -193,9 +193,9 @@ class Simulation(Playback):
         """For each event so far: `prediction`, `reason`, `opinions` used and their `fake_share`."""
         return copied(self._answers_from(start))
 
-    def ask(self, questions: Questions, *, predicting: bool = False) -> Records:
+    def ask(self, questions: Questions) -> Records:
         """Answer many questions about the past. See `consult`."""
-        return self.consult(questions, predicting=predicting).answers
+        return self.consult(questions).answers
 
     def consult(
         self,

@@ -132,7 +132,8 @@ def test_shared_engines_give_what_own_passes_do(settings, users, items, monkeypa
         sim.append("spam", stream.item_ids[:5], 5, fake=True)
         early = sim.answers().tobytes()
         sim.community.quarantine(np.arange(2))
-        replies, edges = sim.run().ask(questions, predicting=True), sim.edges(3, [0, 400, 905])
+        replies = sim.run().consult(questions, predicting=True).answers
+        edges = sim.edges(3, [0, 400, 905])
         return early, replies.tobytes(), sim.answers().tobytes(), edges.tolist()
 
     monkeypatch.setattr(excerpts, "SIZE", 50)

@@ -44,10 +44,6 @@ class EigenTrust(Settings):
         install(sim, record := Reputations())
         return self._refreshing(sim, record)
 
-    def reputations(self, sim: Simulation) -> Floats:
-        """By user number, as of the simulation's position. NaN for those who have not joined."""
-        return self._ranked(sim, self._edges(sim, NO_EDGES, 0))
-
     def _refreshing(self, sim: Simulation, record: Reputations) -> Process:
         period, edges, since = self.refresh or FIRST_PERIOD, NO_EDGES, 0
         while (time := sim.clock.time + period) <= sim.clock.end or not len(sim.stream):
@@ -71,6 +67,7 @@ class EigenTrust(Settings):
         return edges[np.lexsort((log.seniority[edges["trustee"]], edges["truster"]))]
 
     def _ranked(self, sim: Simulation, edges: Records) -> Floats:
+        """Reputations by user number. NaN for those who have not joined."""
         users, heard = sim.community.users, _heard(sim)
         starts = np.intersect1d(users.numbers(self.pretrusted), heard)
         reputations = np.full(len(users), np.nan)
