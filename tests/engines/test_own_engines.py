@@ -97,12 +97,18 @@ def test_a_block_of_wrong_weights_is_refused(weights):
 
 
 def test_an_engine_that_edits_its_block_harms_nothing():
-    class Meddling(TrustEngine):
+    class Even(TrustEngine):
         def weigh(self, block):
-            block.rows["stop"] = 10**9
             return [1] * block.size
 
-    assert predictions(Policy("own", Meddling)).notna().any()
+    class Meddling(Even):
+        def weigh(self, block):
+            block.rows["stop"] = 10**9
+            return super().weigh(block)
+
+    meddled = predictions(Policy("own", Meddling))
+    assert meddled.notna().any()
+    assert meddled.equals(predictions(Policy("own", Even)))
 
 
 @pytest.mark.parametrize(

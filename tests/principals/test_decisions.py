@@ -155,15 +155,17 @@ def test_measures_by_hand():
 
 @pytest.mark.parametrize("policy", [name for name in POLICIES if POLICIES[name].has_web])
 def test_a_history_of_trust_is_trust_at_each_of_its_positions(policy):
-    sim = Simulation(peers(5), policy)
+    often = {"refresh": 20} if "refresh" in POLICIES[policy].fields else {}
+    sim = Simulation(replace(generated(5, events=300), source=PEERS), policy, **often)
     assert sim.principal("1").trust_history("2")["trust"].tolist() == [
         sim.principal("1").trust_in("2")
     ]
-    history = sim.seek(50).principal("1").trust_history("2")
-    assert history["position"].iloc[-1] == 50
+    history = sim.seek(250).principal("1").trust_history("2")
+    assert history["position"].iloc[-1] == 250
     assert_array_equal(history["timestamp"], sim.stream.timestamp[history["position"] - 1])
     asked = [sim.seek(at).principal("1").trust_in("2") for at in history["position"]]
     assert history["trust"].tolist() == asked
+    assert (len(set(asked)) == 1) == (policy in ("random", "bias", "beta-reputation", "popular"))
 
 
 def test_a_peer_whom_nobody_has_rated_can_be_decided_on():

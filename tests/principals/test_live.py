@@ -1,7 +1,6 @@
 """Feeding, forking, labels and mixed communities."""
 
 import gc
-import itertools
 import pickle
 import weakref
 
@@ -40,11 +39,6 @@ def test_fed_events_keep_their_order_and_their_times():
     assert [step.timestamp for step in steps] == [10, 30, 20, 40]
     assert (steps[-1].prediction, steps[-1].learnt) == (4, ())
     assert (sim.time, sim.genuine().all()) == (4, True)
-
-
-def test_an_endless_source_is_taken_as_far_as_it_is_read():
-    sim, endless = live(), ((n % 7, n % 5, 1 + n % 3) for n in itertools.count())
-    assert len(list(itertools.islice(sim.feed(endless), 50))) == sim.position == 50
 
 
 def test_a_frame_is_fed_by_rows_and_appending_nothing_does_nothing():

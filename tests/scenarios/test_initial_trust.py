@@ -15,6 +15,7 @@ from trustsim import (
     MoleTrust,
     Simulation,
     StatedTrust,
+    Stream,
     evaluate,
     read_trust,
     shuffled,
@@ -57,7 +58,7 @@ def test_statements_of_beta_change_nothing(policy):
 
 def test_a_dated_statement_counts_from_the_next_timestamp_until_it_is_replaced():
     frame = stream_of("bob a 5, ann x 1, cat y 1, cat z 1, cat w 1").to_frame()
-    stream = generated(0).of(frame["user"], frame["item"], frame["rating"], [10, 20, 30, 40, 50])
+    stream = Stream.of(frame["user"], frame["item"], frame["rating"], [10, 20, 30, 40, 50])
     stated = StatedTrust(said(stream, "ann bob 0.8 30, ann bob 0.2 45"))
     sim = Simulation(stream, interventions=[stated]).run()
     trust = [sim.seek(position).principal("ann").trust_in("bob") for position in (5, 2, 3, 4)]

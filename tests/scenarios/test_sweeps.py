@@ -81,10 +81,8 @@ def test_an_interrupted_sweep_resumes(tmp_path, observed):
 
 
 ENGINE = """
-from unittest.mock import Mock
 import trustsim
-from scenarios.framework import scenario
-from helper import weight
+from weights import weight
 
 class Even(trustsim.EventTrust):
     def trust_in(self, users):
@@ -101,7 +99,7 @@ def resumable(tmp_path, monkeypatch):
     """Runs a sweep of an imported engine up to its last cell, and counts the cells it had kept."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "helper.py").write_text("def weight(users): return 1.0 + 0 * users")
+    (tmp_path / "weights.py").write_text("def weight(users): return 1.0 + 0 * users")
     (tmp_path / "engine.py").write_text(ENGINE)
 
     def kept():
@@ -113,7 +111,7 @@ def resumable(tmp_path, monkeypatch):
                 raise KeyboardInterrupt
 
         policy = trustsim.Policy("even", importlib.import_module("engine").Even)
-        del sys.modules["engine"], sys.modules["helper"]
+        del sys.modules["engine"], sys.modules["weights"]
         with pytest.raises(KeyboardInterrupt), trustsim.reporting_to(listen):
             trustsim.sweep(
                 "replay", {"k": [1, 2, 3]}, seeds=1, policy=policy, out=tmp_path / "s", **TINY
@@ -125,7 +123,7 @@ def resumable(tmp_path, monkeypatch):
 
 
 def test_cells_are_rerun_after_an_edit_or_an_upgrade(resumable, tmp_path, monkeypatch):
-    (tmp_path / "helper.py").write_text("def weight(users): return 1.0 + 2 * users")
+    (tmp_path / "weights.py").write_text("def weight(users): return 1.0 + 2 * users")
     assert (resumable(), resumable()) == (0, 3)
     monkeypatch.setattr("scenarios.sweeps.cells.release", lambda: "later")
     assert resumable() == 0

@@ -41,7 +41,7 @@ def test_a_shared_model_says_what_it_lacks(step):
     out, _ = step("seek 90%; step; user 1; certificate 1 3", policy="mf", **SMALL)
     assert "it has no web of trust" in out
     assert "gives no certificate" in out
-    assert "recommenders" not in out
+    assert "recommender" not in out
 
 
 def test_a_market_shows_decisions(step):

@@ -1,7 +1,6 @@
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 import surprise
 from numpy.testing import assert_array_equal
@@ -133,7 +132,7 @@ def test_an_attack_runs_on_an_outside_model(name):
     settings = {"every": 100} if "surprise" in name else {}
     result = trustsim.run("attack", data=STREAM, policy=name, size=0.5, targets=["1"], **settings)
     assert result.tables["exposure"]["shift"].max() > 0
-    assert pd.isna(result.summary.filter(like="fake_")).all(axis=None)
+    assert result.summary.filter(like="fake_").columns.empty
 
 
 def test_names_and_missing_packages_are_explained(monkeypatch):

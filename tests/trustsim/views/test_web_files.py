@@ -90,10 +90,12 @@ def test_a_web_with_hardly_anyone_in_it(position, colour, tmp_path):
 def test_size_follows_trust_or_expertise(sim):
     nodes, looks, *_ = latest(Overview(Web(sim)))
     genuine = [looks[look].marker == "circle" for look in nodes["look"]]
-    assert (np.diff(nodes["size"][genuine][np.argsort(nodes["received"][genuine])]) >= 0).all()
+    sizes = nodes["size"][genuine][np.argsort(nodes["received"][genuine])]
+    assert (np.diff(sizes) >= 0).all()
+    assert sizes[0] < sizes[-1]
     nodes = latest(Overview(Web(sim), size="expertise")).nodes
-    greatest = list(nodes["user"]).index(experts(sim, 1)["user"][0])
-    assert nodes["size"][greatest] == pytest.approx(nodes["size"].max())
+    expertise = experts(sim, 100).set_index("user")["expertise"][nodes["user"]].to_numpy()
+    assert np.corrcoef(nodes["size"][genuine], expertise[genuine])[0, 1] == pytest.approx(1)
 
 
 def test_flagged_users_are_ringed_from_when_they_are_flagged():
