@@ -6,6 +6,7 @@ import tomli_w
 
 from engines.errors import InputError
 from engines.settings import listed
+from principals.stream import MOST_EVENTS
 
 FORMAT = 1  # Of scenario files and run folders.
 SPELT_OUT = {"format", "seed", "windows", "arrivals", "policies", "reading"}  # If it is stored.
@@ -33,7 +34,7 @@ def from_first_release(written: dict[str, Any]) -> dict[str, Any]:
     if isinstance(written.get("measuring"), dict):
         written["measuring"] = measured | written["measuring"]
     if written.get("scenario") == "initial-trust":
-        return measured | written
+        return measured | {"sample": MOST_EVENTS} | written  # It scored every user.
     if written.get("scenario") == "tournament":
         return measured | {"seeds": 1} | written
     return written

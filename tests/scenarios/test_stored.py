@@ -77,3 +77,8 @@ def test_settings_that_it_stored_to_no_effect_do_not_stop_it(tmp_path):
     notes = " ".join(trustsim.run(tmp_path / "s.toml").notes)
     assert "`threshold` has no effect" in notes
     assert "`spread` has no effect" in notes
+
+
+def test_its_initial_trust_still_scores_every_user_of_a_large_community():
+    stored = trustsim.load_scenario(STORED / "initial-trust" / "scenario.toml")
+    assert trustsim.load_scenario("initial-trust").sample < 2_000_000 <= stored.sample
