@@ -38,21 +38,20 @@ class Rates(NamedTuple):
 
     event: float
     visit: float
-    top_n: float = 250_000  # For one list, besides a nanosecond for each event in the stream.
+    top_n: float = 150_000  # For one list, besides a nanosecond for each event in the stream.
     skips_visits: bool = True  # Whether a user's first and last events cost next to nothing.
 
 
-USUAL = Rates(1_200, 6)
-INITIAL_TRUST = Rates(1_500, 55, skips_visits=False)  # With `beta` above 0.
+USUAL = Rates(800, 4)
+TRUSTING_STRANGERS = Rates(1_500, 50, 500_000, skips_visits=False)  # With `beta` or `potential`.
 IN_PYTHON = Rates(25_000, 0, 2_000_000)  # Engines and models from outside this package.
 RATES = {
-    **dict.fromkeys(("bias", "mf", "popular", "beta-reputation"), Rates(300, 0, 100_000)),
-    **dict.fromkeys(("pearson", "corated", "profile-trust"), Rates(3_000, 60)),
+    **dict.fromkeys(("bias", "mf", "popular", "beta-reputation"), Rates(300, 0, 30_000)),
+    **dict.fromkeys(("pearson", "corated", "profile-trust"), Rates(2_000, 45)),
     **dict.fromkeys(("trust-knn", "cosine", "ewcf", "jcb", "user-knn"), Rates(1_500, 20)),
-    "item-knn": Rates(10_000, 40, 1_500_000),
-    "vouched": Rates(2_000, 15, 400_000),
-    "wary": Rates(3_000, 20, 800_000),
-    "influence-limiter": Rates(3_000, 30, skips_visits=False),
+    **dict.fromkeys(("random", "influence-limiter"), Rates(1_000, 20, skips_visits=False)),
+    "item-knn": Rates(10_000, 40, 400_000),
+    "vouched": Rates(2_000, 15, 300_000),
 }
 DEALING = 15_000  # Nanoseconds of a market's own work, for each trader in each round.
 SHORTER: dict[type[Scenario], str] = {
@@ -174,4 +173,5 @@ def _seconds_under(policy: Policy, scenario: Scenario, counts: Counts) -> float:
 def _rates_of(policy: Policy) -> Rates:
     if not policy.built_in:
         return IN_PYTHON
-    return RATES.get(policy.name, INITIAL_TRUST if policy.settings.get("beta") else USUAL)
+    strangers = policy.settings.get("beta") or policy.settings.get("potential")
+    return RATES.get(policy.name, TRUSTING_STRANGERS if strangers else USUAL)
