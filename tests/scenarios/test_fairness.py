@@ -19,6 +19,11 @@ def test_training_rows_are_no_test(score):
         score(stream.take(slice(80)), stream.take(slice(60, None)))
 
 
+def test_a_stray_training_row_does_not_spoil_a_large_test():
+    stream = stars(np.arange(4000) % 5 + 1)
+    assert evaluate(stream.take(slice(2001)), stream.take(slice(2000, None))).events == 2000
+
+
 def test_rows_without_times_are_compared_by_the_rest():
     with pytest.raises(InputError, match="1 of the 2 test rows"):
         evaluate(stream_of("ann a 1, bob a 4"), stream_of("bob a 4, ann a 2"))

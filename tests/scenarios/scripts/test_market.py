@@ -70,6 +70,9 @@ def test_an_on_off_cheat_earns_trust_before_each_run():
     market = market_with("on-off", patience=4, offers=1, urgency=0.5, rounds=80)
     record = "".join("x" if deal.cheated else "o" for deal in sales(market, "on-off"))
     assert re.fullmatch(r"(o{4,}x+){2,}o*", record)
+    rounds = by_round(market)
+    assert rounds["round"].tolist() == list(range(1, 81))
+    assert rounds["on_off_profit"].sum() == 2 * record.count("x")
 
 
 def test_a_whitewasher_returns_under_new_ids_of_one_owner():
