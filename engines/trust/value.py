@@ -117,7 +117,7 @@ def _set_divisors(rows: Records, perfect: float) -> None:
 def _visit(
     rows: Records,
     pool: Ints,
-    weighs_raters: bool,
+    pool_is_raters: bool,
     sums: Numbers,
     earned: Numbers,
     span: int,
@@ -133,7 +133,8 @@ def _visit(
             wipe(earned)
         own, valid_at, learns = row.level, row.valid_at, teaches(row, credits_later)
         first, offset, named = np.uint64(row.first), np.uint64(row.offset), row.last - row.first
-        if learns and row.asks and weighs_raters and valid_at == 0:  # One visit does for both.
+        names_raters = pool_is_raters and row.last == row.stop
+        if learns and names_raters and valid_at == 0:  # One visit both reads and rewards.
             for start in range(0, named, STRETCH):
                 stretch = range(np.uint64(start), np.uint64(min(start + STRETCH, named)))
                 for at in stretch:
