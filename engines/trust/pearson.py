@@ -30,10 +30,13 @@ GROUP = 32  # Users who are scanned together, with a bit for each.
 FEW = 4  # A pool of under a quarter of the users is quicker weighed than scanned for.
 MARGIN = 0.999  # So that no rounding error rules out a weight that is above the guess.
 SLACK = 0.95  # The guess, as a share of the weight that the last ranking needed.
+LEAST_GUESS = 1e-6  # Below this, the rounding of weights could exceed the margin.
 DOUBT = 2.0**-18  # Over what 32-bit rounding can cost a sum, as a share of its largest term.
 
 
 class Pearson(Similarity):
+    """The correlation around each user's overall mean, scaled down under 50 co-rated items."""
+
     measure = Measure.PEARSON
     least_items = 2  # One rating is its own mean.
 
@@ -90,7 +93,8 @@ def _rank(
 
             # One to spare, since the principal itself may be among them.
             needed = max(0.0, kth_largest(work, found, k + 1)[0]) if found > k else 0.0
-            guess_held, guess = guess == 0 or needed > guess, SLACK * needed
+            guess_held = guess == 0 or needed > guess
+            guess = SLACK * needed if needed > LEAST_GUESS else 0.0
             if guess_held:
                 if not found:  # A row that named nobody would go by the ranking before it.
                     listed[0], weights[size], found = 0, 0.0, 1
@@ -112,7 +116,10 @@ def _weigh(
     sums: CoRatings,
     profiles: Records,
 ) -> int:
-    """Move up the users who reach the guess, and count them. Both arrays get their weights."""
+    """Keep at the front the users whose weight reaches the guess, and count them.
+
+    Their weights go into both `weights` and `work`.
+    """
     found = 0
     for at in range(len(users)):
         weights[at], work[at] = fraction(row, users[at], profiles[users[at]], rule, sums, None)
