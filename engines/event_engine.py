@@ -1,9 +1,10 @@
 """What engines that are written one event at a time know of the present moment."""
 
 from engines.context import Context
+from engines.engine import Engine
 
 
-class EventEngine:
+class EventEngine(Engine):
     """The base of `EventTrust` and `EventRisk`. It knows the event in hand, and nothing later.
 
     Attributes:
@@ -19,9 +20,11 @@ class EventEngine:
     position = 0
     time = 0.0
 
-    def _meet(self, context: Context) -> None:
+    def __init__(self, context: Context, settings: Engine.Settings, *_: Engine) -> None:
         self._context = context  # Private, because its log may run ahead of the event in hand.
         self.user, self.scale = context.users.ids[context.user], context.log.scale
+        self.settings = settings
+        self.setup()
 
     def _turn_to(self, item: int, position: int, question: int) -> None:
         self.item = self._context.items.ids[item] if item >= 0 else None

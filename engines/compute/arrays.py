@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.compute.kernels import kernel, piece
+from engines.compute.kernels import kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -13,7 +13,6 @@ Numbers = NDArray[Any]  # Whole or not.
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 Record = Any  # One element of `Records`. Kernels read its fields as attributes.
-NEAR = 8
 
 
 @kernel
@@ -29,16 +28,8 @@ def count_below(values: Ints, bound: int) -> int:
     return low + int(values[low] < bound)
 
 
-@piece
-def count_near(values: Ints, bound: int) -> int:
-    """As `count_below`, and quicker when the answer is likely to be small."""
-    for index in range(min(len(values), NEAR)):
-        if values[index] >= bound:
-            return index
-    return count_below(values, bound)
-
-
 def record(**fields: Any) -> np.dtype[Any]:
+    """The type of a record with these fields."""
     return np.dtype(list(fields.items()), align=True)
 
 
@@ -49,10 +40,12 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 def copied(array: NDArray[Any]) -> NDArray[Any]:
+    """As `array.copy()`, and quicker for records."""
     return _plain(array).copy().view(array.dtype)
 
 
 def picked(array: NDArray[Any], chosen: Flags) -> NDArray[Any]:
+    """As `array[chosen]`, and quicker for records."""
     return _plain(array)[chosen].view(array.dtype)
 
 

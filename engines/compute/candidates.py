@@ -10,7 +10,10 @@ SPARSE = 16  # When a user's items are each rated by under a 16th of the users.
 
 
 def acquaintances(log: Log, user: int) -> tuple[Ints, Ints]:
-    """As `Log.arrivals` for all time, but on sparse data only those who share an item."""
+    """Those who ever rate one of the user's items, oldest first, and when each joined.
+
+    Where they are too many to be worth listing, this gives everyone.
+    """
     opinions = log.opinions
     columns = (opinions.start, opinions.length, opinions.rater, log.joined)
     joined = _when_raters_joined(log.history(user), *columns, log.population // SPARSE)
@@ -24,7 +27,7 @@ def acquaintances(log: Log, user: int) -> tuple[Ints, Ints]:
 def _when_raters_joined(
     history: Records, start: Ints, length: Ints, rater: Ints, joined: Ints, most_each: int
 ) -> Ints:
-    """With repeats, and empty if the raters are too many to be worth listing."""
+    """When each rater of these items joined, with repeats. Empty if there are too many raters."""
     total = 0
     for own in history:
         total += length[own.item]
@@ -39,6 +42,7 @@ def _when_raters_joined(
 
 @brief_kernel
 def _distinct(joined: Ints, user: Ints) -> tuple[Ints, Ints]:
+    """Drop the repeats from sorted positions of joining, and find who joined at each."""
     users, found = np.empty(len(joined), np.uint32), 0
     for position in joined:
         if not found or position != joined[found - 1]:

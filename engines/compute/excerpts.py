@@ -19,10 +19,10 @@ STAMPS = 127  # Principals between two wipes of the marks, each of which takes t
 class Needs(NamedTuple):
     """Whose opinions a policy's predictions depend on."""
 
-    anyone: bool
+    anyone: bool  # Whether any opinion counts at all.
     ranks_everyone: bool  # Whether users count who have not rated the item in question.
     strangers: bool  # Whether users count who have shared no item.
-    least_items: int
+    least_items: int  # As `TrustEngine.least_items`.
 
 
 class Excerpt:
@@ -54,8 +54,8 @@ class Excerpt:
 
     @cached_property
     def histories(self) -> Histories:
-        start, length, entry, horizon = self._log.histories
-        return Histories(start.take(self.users), length.take(self.users), entry, horizon)
+        start, length, entry, log_size = self._log.histories
+        return Histories(start.take(self.users), length.take(self.users), entry, log_size)
 
     def notes(self, column: str) -> Records:
         return self._log.notes(column).take(self._slots)
@@ -118,7 +118,8 @@ def _gather(
     """Fill an excerpt from this principal's turn on. Return the next turn, its size and pairs.
 
     `pair_of` has each user's latest pair, counting the `numbered` ones of earlier excerpts, and
-    `row_of` has each item's latest row.
+    `row_of` has each item's latest row. A principal who trusts no strangers and meets few raters
+    `sifts` them: it copies only the opinions of those whom `_mark` finds to matter.
     """
     _, _, rater, level, band, replaced, position, until = opinions
     _, _, new_rater, new_level, new_band, new_replaced, new_position, _ = copied
@@ -184,9 +185,10 @@ def _gather(
 
 @kernel
 def _mark(rows: Records, rater: Ints, least_items: int, marks: Ints, stamp: int) -> int:
-    """Stamp the raters whom a principal learns about, with one more if it meets them again.
+    """Mark the raters whom a principal learns about, and those whose advice it later asks for.
 
-    Return how many of its rows it takes to reach the last such meeting.
+    The first get `stamp` and the second `stamp + 1`, so lower marks are earlier principals'.
+    Return how many of its rows it takes to reach the last such advice.
     """
     needed = 0
     for index, row in enumerate(rows):

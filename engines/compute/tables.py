@@ -30,11 +30,11 @@ class Tables:
 
     @cached_property
     def profiles(self) -> Records:
-        """For `look_up`. They hold for any principal, so they are never wiped."""
+        """By user, the profile that `look_up` last found. Any principal can use it unwiped."""
         return np.zeros(self.users, PROFILE)
 
     def zeros(self, dtype: np.dtype[Any]) -> NDArray[Any]:
-        """For an engine's `setup`. It may write only to the rows of users that blocks name."""
+        """Lend a table to an engine's `setup`. Only rows of users that blocks name may be set."""
         if self._lent == len(self._tables):
             self._tables.append(table := np.zeros(self.users, dtype))
             self._bytes.append(table.view(np.uint8).reshape(self.users, dtype.itemsize))
@@ -43,7 +43,7 @@ class Tables:
 
     def take_back(self, rows: Records, rater: Ints, pool: Ints) -> None:
         """Wipe the rows of the pool, and of the raters whom these rows of blocks name."""
-        if _most_named(rows, len(pool)) * FEW > self.users:
+        if (len(pool) + _raters_named(rows)) * FEW > self.users:
             for table in self._bytes:
                 table.fill(0)
         else:
@@ -54,12 +54,14 @@ class Tables:
 
 @piece
 def wipe(table: Numbers) -> None:
+    """Fill a flat table with zeros."""
     for index in range(len(table)):  # Several times quicker than `fill`.
         table[index] = 0
 
 
 @brief_kernel
-def _most_named(rows: Records, named: int) -> int:
+def _raters_named(rows: Records) -> int:
+    named = 0
     for row in rows:
         named += row.stop - row.start
     return named

@@ -30,7 +30,7 @@ def strongest(
     shortlist: Ints,
     work: Numbers,
 ) -> int:
-    """List the indices of the k largest weights above `floor`, in order, and count them.
+    """List the ascending indices of the k largest weights above `floor`, and count them.
 
     `me` and ended opinions are passed over. Equal weights go to the senior user.
     """
@@ -74,7 +74,7 @@ def _exceeding(weights: Numbers, start: int, length: int, bar: float) -> np.uint
 
 @piece
 def _bar(weights: Numbers, k: int, floor: float, work: Numbers) -> float:
-    """A weight that over k exceed, and seldom many more; or else the floor.
+    """Find a weight that more than k weights exceed, though seldom many more; or else the floor.
 
     The weights are dealt into a few piles, and the bar is sought among the piles' best.
     """
@@ -125,9 +125,10 @@ def _cut(
 
 @piece
 def kth_largest(work: Numbers, size: int, k: int) -> tuple[float, int, int]:
-    """Quickselect on `work[:size]`: the value, its places in the top k, and its copies.
+    """The kth largest of `work[:size]`, how many of the top k equal it, and how many in all do.
 
-    Partitioning has no branch, since a processor could not guess one.
+    It is a quickselect that overwrites `work[: 2 * size + 1]`. Partitioning has no branch, since
+    a processor could not guess one.
     """
     here, there = np.uint64(0), np.uint64(size + 1)
     while True:

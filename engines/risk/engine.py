@@ -1,18 +1,17 @@
 """The interface of a risk engine, and the form of its answers."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from engines import settings
 from engines.compute.arrays import Floats, Records, record
 from engines.compute.blocks import Block
 from engines.context import Context
-from engines.ledgers.ledger import Ledger
+from engines.engine import Engine
 from engines.risk.forecast import Forecaster
 from engines.trust.engine import TrustEngine
 
@@ -73,7 +72,7 @@ class Verdict(NamedTuple):
     advice: Records
 
 
-class RiskEngine(ABC):
+class RiskEngine(Engine):
     """One principal's way from weights to predictions, a block of events at a time.
 
     Args:
@@ -82,26 +81,16 @@ class RiskEngine(ABC):
         trust: The same principal's trust engine.
     """
 
-    class Settings(settings.Settings):
-        pass
-
-    needs: type[Ledger] = Ledger  # The kind of ledger that it reads.
     forecaster: type[Forecaster] = Forecaster  # What gives its decisions their risks.
     scope = Scope.RATERS
-    most_heard: int | None = None  # If it can take a ranking: see `TrustEngine.rank`.
-    reads_excerpts = False  # Whether it can serve many principals at once: see `Excerpt`.
-    takes_turns = False  # Whether it can serve one after another: see `opens` in `blocks.ROW`.
-    stateless = False  # Whether it can take any principals' rows in any order, from the log itself.
+    most_heard: int | None = None  # If it reads only so many top weights: see `TrustEngine.rank`.
     base_name = "baseline"  # What explanations call a ruling's base.
 
-    def __init__(self, context: Context, settings: Settings, trust: TrustEngine) -> None:
+    def __init__(self, context: Context, settings: Engine.Settings, trust: TrustEngine) -> None:
         self.context = context
         self.settings = settings
         self.trust = trust
         self.setup()
-
-    def setup(self) -> None:  # noqa: B027
-        """Create the engine's state."""
 
     def latest_heard(self) -> float:
         """How many of an item's latest ratings can matter to a ruling."""
@@ -112,7 +101,7 @@ class RiskEngine(ABC):
         """For each row in turn: rule on it if it asks, then learn its lesson."""
 
     def judge_pass(self, weighed: Weighed) -> Iterable[tuple[Records, Verdict]]:
-        """The rows of each of a pass's blocks, with their verdict."""
+        """Judge all the blocks of a pass, and give each one's rows with their verdict."""
         return ((block.rows, self.judge(block, weights)) for block, weights in weighed)
 
     def transposition(self, user: int) -> Floats | None:

@@ -7,11 +7,9 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Record
 from engines.compute.blocks import Block
-from engines.context import Context
 from engines.errors import InputError
 from engines.event_engine import EventEngine
 from engines.risk.engine import ADVICE, RULING, Reason, RiskEngine, Verdict
-from engines.trust.engine import TrustEngine
 
 
 class EventRisk(EventEngine, RiskEngine):
@@ -22,11 +20,6 @@ class EventRisk(EventEngine, RiskEngine):
     """
 
     base_name = "prediction"
-
-    def __init__(self, context: Context, settings: RiskEngine.Settings, trust: TrustEngine) -> None:
-        self._meet(context)
-        self.settings = settings
-        self.setup()
 
     @abstractmethod
     def predict(self, own_mean: float | None, ratings: Floats, weights: Floats) -> float | None:

@@ -17,8 +17,7 @@ from engines.store.log import Histories
 from engines.store.profiles import look_up
 from engines.trust.engine import Newcomer
 
-STANDING = np.dtype(np.float64)
-PLACE, PLACED = np.dtype(np.uint32), np.dtype(np.uint8)
+WEIGHT, PLACE, PLACED = np.dtype(np.float64), np.dtype(np.uint32), np.dtype(np.uint8)
 LARGE_COMMUNITY = 20_000  # Users. Above this, a tally for each overflows the processor's cache.
 
 
@@ -44,27 +43,26 @@ class Recommenders(RiskEngine):
 
     def setup(self) -> None:
         settings, tables = self.settings, self.context.tables
-        self.places: Ints | None = None
-        self.placed: Ints | None = None  # Small enough to look up for every rater.
+        self.places: Ints | None = None  # By user: its row in a tally of recommenders alone...
+        self.placed: Ints | None = None  # ...and whether it has one, which is quicker to read.
         if tables.one_pass and tables.users > LARGE_COMMUNITY:
             self.places, self.placed = tables.zeros(PLACE), tables.zeros(PLACED)
         else:
             self._open_tally(tables.zeros)
-        k, floor = (
-            (ALL, settings.threshold) if settings.select == "threshold" else (settings.k, 0.0)
-        )
         hear_all = self.trust.newcomer_rule != Newcomer.UNCOVERED
-        self.choice = Choice(k, floor, hear_all)
-        self.most_heard = None if settings.select == "threshold" else k
+        if settings.select == "threshold":
+            self.choice = Choice(ALL, settings.threshold, hear_all)
+        else:
+            self.choice, self.most_heard = Choice(settings.k, 0.0, hear_all), settings.k
         if settings.select == "knn":
             self.scope, self.takes_turns = Scope.EVERYONE, False
-            self.standing = tables.zeros(STANDING)
+            self.neighbours = tables.zeros(WEIGHT)
 
     def judge(self, block: Block, weights: Floats) -> Verdict:
         return self._conclude(block.rows, *self._select(block, weights))
 
     def judge_pass(self, weighed: Weighed) -> Iterable[tuple[Records, Verdict]]:
-        """In a large community, choose first, and then keep notes on the chosen alone."""
+        """In a large community, choose all recommenders first, and then tally those alone."""
         if self.trust.hears_later and not self.settings.transpose:
             weighed = ((asking(block), weights) for block, weights in weighed)
         if self.places is None or self.placed is None:
@@ -87,11 +85,12 @@ class Recommenders(RiskEngine):
 
     def _select(self, block: Block, weights: Floats) -> Verdict:
         if self.scope is Scope.EVERYONE:
-            terms = (self.context.log, self.choice, self.standing)
+            terms = (self.context.log, self.choice, self.neighbours)
             return selection.nearest_neighbours(block, weights, *terms)
         return selection.nearest_recommenders(block, weights, self.context.log, self.choice)
 
     def _conclude(self, rows: Records, rulings: Records, advice: Records) -> Verdict:
+        """Transpose the chosen recommenders' ratings, and aggregate them into predictions."""
         settings, log, trust = self.settings, self.context.log, self.trust
         scale, opinions = log.scale, log.opinions
         transposition.hear(
@@ -109,6 +108,7 @@ class Recommenders(RiskEngine):
 
 @brief_kernel
 def _give_places(advice: Records, places: Ints, placed: Ints, next_place: int) -> int:
+    """Give each recommender who has none the next place in the tally. Return the place after."""
     for one in advice:
         if not placed[one.user]:
             places[one.user], placed[one.user] = next_place, 1

@@ -1,4 +1,4 @@
-"""Choosing each prediction's recommenders. Rulings get their `begin` and `end`."""
+"""Choosing each prediction's recommenders. The risk engine completes the rulings and advice."""
 
 from typing import NamedTuple
 
@@ -34,16 +34,16 @@ def nearest_recommenders(block: Block, weights: Numbers, log: Log, choice: Choic
 
 
 def nearest_neighbours(
-    block: Block, weights: Numbers, log: Log, choice: Choice, standing: Floats
+    block: Block, weights: Numbers, log: Log, choice: Choice, neighbours: Floats
 ) -> Verdict:
     """kNN: the k most trusted of everyone, then those of them with an opinion on the item.
 
-    `standing` has a zero for each user, before and after. Meanwhile it has neighbours' weights.
+    `neighbours` is working space for their weights. It has a zero for each user, before and after.
     """
     rulings, advice, shortlist, work = _room(block.rows, weights, choice)
     chosen = _among_everyone(
         block.rows, block.pool, weights, *choice, log.seniority, log.opinions.until, rulings,
-        advice, shortlist, work, log.opinions.rater, standing,
+        advice, shortlist, work, log.opinions.rater, neighbours,
     )  # fmt: skip
     return Verdict(rulings, advice[:chosen])
 
@@ -73,13 +73,14 @@ def _among_named(
     shortlist: Ints,
     work: Numbers,
 ) -> int:
+    """Choose each row's recommenders among the users whom it names. Return the advice's length."""
     chosen = 0
     for index, row in enumerate(rows):
         rulings[index].begin = chosen
         if row.last > row.first:
             users, until = pool[row.first : row.last], untils[row.start :]
             trust, start = weights[row.offset : row.offset + len(users)], row.start
-            limit, bar = _terms(row, k, floor, newcomers_hear_all)
+            limit, bar = _limits(row, k, floor, newcomers_hear_all)
             found = strongest(
                 trust, users, until, row.valid_at, row.me, limit, bar, seniority, shortlist, work
             )
@@ -101,42 +102,47 @@ def _among_everyone(
     floor: float,
     newcomers_hear_all: bool,
     seniority: Ints,
-    until: Ints,
+    untils: Ints,
     rulings: Records,
     advice: Records,
     shortlist: Ints,
     work: Numbers,
     rater: Ints,
-    standing: Floats,
+    neighbours: Floats,
 ) -> int:
+    """As `_among_named`, but keep only those of the chosen who have rated the row's item.
+
+    A row that names nobody has the neighbours of the row before it.
+    """
     chosen, found, users = 0, 0, pool
     for index, row in enumerate(rows):
         rulings[index].begin = chosen
         if row.last > row.first:
             for place in shortlist[:found]:
-                standing[users[place]] = 0
+                neighbours[users[place]] = 0
             users = pool[row.first : row.last]
             trust = weights[row.offset : row.offset + len(users)]
-            limit, bar = _terms(row, k, floor, newcomers_hear_all)
+            limit, bar = _limits(row, k, floor, newcomers_hear_all)
             found = strongest(
-                trust, users, until, 0, row.me, limit, bar, seniority, shortlist, work
+                trust, users, untils, 0, row.me, limit, bar, seniority, shortlist, work
             )
             for place in shortlist[:found]:
-                standing[users[place]] = trust[place] / row.divisor
+                neighbours[users[place]] = trust[place] / row.divisor
         if row.asks:
             valid_at = row.valid_at
             for slot in range(np.uint64(row.start), np.uint64(row.stop)):
-                if standing[rater[slot]] and (valid_at == 0 or until[slot] >= valid_at):
+                if neighbours[rater[slot]] and (valid_at == 0 or untils[slot] >= valid_at):
                     one, chosen = advice[np.uint64(chosen)], chosen + 1
-                    one.slot, one.user, one.weight = slot, rater[slot], standing[rater[slot]]
+                    one.slot, one.user, one.weight = slot, rater[slot], neighbours[rater[slot]]
         rulings[index].end = chosen
     for place in shortlist[:found]:
-        standing[users[place]] = 0
+        neighbours[users[place]] = 0
     return chosen
 
 
 @piece
-def _terms(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple[int, float]:
+def _limits(row: Record, k: int, floor: float, newcomers_hear_all: bool) -> tuple[int, float]:
+    """How many users the row listens to, and the weight that they must exceed."""
     return (ALL, 0.0) if newcomers_hear_all and row.events == 0 else (k, floor)
 
 
@@ -151,10 +157,11 @@ def _room(
 
 @brief_kernel
 def _sizes(rows: Records, k: int, newcomers_hear_all: bool) -> tuple[int, int]:
+    """The most advice that the rows can take, and the most users that one of them names."""
     most_advice = longest = 0
     for row in rows:
         if row.asks:
             named = row.stop - row.start if row.item >= 0 else row.last - row.first
-            most_advice += min(_terms(row, k, 0.0, newcomers_hear_all)[0], named)
+            most_advice += min(_limits(row, k, 0.0, newcomers_hear_all)[0], named)
             longest = max(longest, row.last - row.first)
     return most_advice, longest

@@ -16,7 +16,7 @@ from engines.compute.tables import wipe
 from engines.store.scale import BANDS, Scale
 
 STRETCH = 2048  # Raters who are tallied at a time.
-ONE = np.uint64(1)
+ONE = np.uint64(1)  # Unsigned indices spare Numba a check for negative ones.
 
 
 @cache
@@ -25,6 +25,7 @@ def tally_type(sum_type: type) -> np.dtype[Any]:
 
 
 def shifts(tally: Ints, user: int, scale: Scale) -> Floats:
+    """What is added to the user's ratings in each band."""
     distance, count = tally.reshape(-1, BANDS, 2)[user].T
     return np.asarray(distance / np.maximum(count, 1) * scale.tick / BANDS)
 
@@ -46,7 +47,8 @@ def hear(
 ) -> None:
     """Set each recommender's rating as `heard`, in levels: transposed if there is a tally.
 
-    If there are `places`, only the users who are `placed` are tallied, each in its place.
+    Each row's lesson then goes into the tally. If there are `places`, only the users who are
+    `placed` are tallied, each in its place.
     """
     sifted, cells = np.empty(STRETCH, np.uint32), np.empty(STRETCH, np.uint32)
     distances = np.empty(STRETCH, levels.dtype)

@@ -61,7 +61,7 @@ class Vouching(Corrections, ScoringRisk):
 
     settings: Settings
     needs = Likes
-    stateless = True  # Since `RecentTrust` gives the principal itself no weight.
+    stateless = True
 
     def scores(self, positions: Ints) -> Floats:
         new = count_below(positions, int(self.context.log.joined[self.context.user]) + 1)

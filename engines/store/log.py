@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from engines.compute.arrays import Flags, Floats, Ints, Record, Records, grown
-from engines.compute.kernels import brief_kernel, kernel, piece
+from engines.compute.kernels import brief_kernel, kernel
+from engines.store.arrivals import NEVER as NEVER
+from engines.store.arrivals import Arrivals, welcome
 from engines.store.growing import GrowingLists
 from engines.store.peers import Peers
 from engines.store.scale import BANDS, Scale
 
-NEVER = np.iinfo(np.int32).max
-NO_LEVEL = -1
+NO_LEVEL = -1  # In place of a rating that was never given.
 MOST_COARSE_TICKS = 21  # 100 M sums of this size still fit in 32 bits.
-FEW_EVENTS = 100_000
-JOINED, RANK, WHO, WHEN = range(4)  # The rows of `Arrivals.table`.
+FEW_EVENTS = 100_000  # The timestamps of more than this many are copied only when read.
 
 
 class Opinions(NamedTuple):
@@ -37,36 +37,7 @@ class Histories(NamedTuple):
     start: Ints
     length: Ints
     entry: Records
-    horizon: int  # The log's size.
-
-
-class Arrivals:
-    """The order in which users, or items, first appear in the log."""
-
-    def __init__(self) -> None:
-        self.table: Ints = np.zeros((4, 0), np.int32)
-        self.count = 0
-
-    @property
-    def joined(self) -> Ints:
-        """By number: the position of its first event, or NEVER."""
-        return self.table[JOINED]  # type: ignore[no-any-return]
-
-    def widen(self, size: int) -> None:
-        self.table = np.ascontiguousarray(grown(self.table.T, size, NEVER).T)
-
-    def before(self, position: int) -> tuple[Ints, Ints]:
-        """Those present as of the position, oldest first, and when each joined."""
-        present = self.table[WHEN, : self.count].searchsorted(np.int32(position))
-        return self.table[WHO, :present].view(np.uint32), self.table[WHEN, :present]
-
-    def ranks(self, numbers: Ints, position: int = NEVER) -> Ints:
-        """Renumber by order of arrival, which hides who is to come and who was injected.
-
-        Whoever is absent as of the position gets the number that the next arrival will have.
-        """
-        ranks: Ints = self.table[RANK].take(numbers).astype(np.int64)
-        return ranks if position == NEVER else np.minimum(ranks, len(self.before(position)[0]))
+    log_size: int
 
 
 class Log:
@@ -108,7 +79,7 @@ class Log:
 
     @property
     def timestamp(self) -> Floats:
-        """By position. Few runs read them, so a stream's take no memory here until one does."""
+        """By position. Few runs read timestamps, so a stream's are copied on the first reading."""
         if self._unwritten:
             for positions, timestamps in self._unwritten:
                 self._timestamp[positions] = timestamps
@@ -150,6 +121,7 @@ class Log:
         self._reserve(self.user[new], self.item[new])
 
     def append(self, users: Ints, items: Ints, levels: Ints, timestamps: Floats) -> None:
+        """Add events, whose users and items have been enrolled."""
         new = self._write(users, items)
         self.level[new] = levels
         if len(timestamps) > FEW_EVENTS and not timestamps.flags.writeable:
@@ -185,6 +157,7 @@ class Log:
         self.any_silenced |= len(users) > 0
 
     def history(self, user: int) -> Records:
+        """The user's entries in `histories`."""
         return self._histories[2][self._by_user.slots(user)]
 
     def rated(self, user: int, position: int) -> Ints:
@@ -206,6 +179,7 @@ class Log:
         return np.flatnonzero(holds)
 
     def _write(self, users: Ints, items: Ints) -> slice:
+        """Write users and items after the last event, and return their positions."""
         new = slice(self.size, self.size + len(users))
         if new.stop > len(self.user):
             self.user, self.item = grown(self.user, new.stop), grown(self.item, new.stop)
@@ -219,6 +193,7 @@ class Log:
             self._publish()
 
     def _publish(self) -> None:
+        """Point `opinions` and `histories` at the indexes' arrays, which may have moved."""
         items, users = self._by_item, self._by_user
         columns = (items[name] for name in Opinions._fields[2:])
         self.opinions = Opinions(items.start, items.length, *columns)
@@ -266,9 +241,9 @@ def _enter(
             active[found] = user
             found += 1
         if not user_length[user]:
-            population = _welcome(user_arrivals, user, position, population)
+            population = welcome(user_arrivals, user, position, population)
         if not item_length[item]:
-            catalogue = _welcome(item_arrivals, item, position, catalogue)
+            catalogue = welcome(item_arrivals, item, position, catalogue)
         user_length[user] += 1
         item_length[item] += 1
 
@@ -290,13 +265,6 @@ def _enter(
                 rerated[entry.item] = True
             entry.count, entry.total = count, total
     return population, catalogue
-
-
-@piece
-def _welcome(arrivals: Ints, number: int, position: int, count: int) -> int:
-    arrivals[JOINED, number], arrivals[RANK, number] = position, count
-    arrivals[WHO, count], arrivals[WHEN, count] = number, position
-    return count + 1
 
 
 @brief_kernel

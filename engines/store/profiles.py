@@ -1,4 +1,4 @@
-"""Other users' profile sizes and means. Looking up is quickest at a later position each time."""
+"""A user's profile: how many items it has rated as of a position, and their mean level."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ PROFILE = record(mean=np.float64, count=np.int32, since=np.int32, expires=np.int
 
 @piece
 def look_up(profile: Record, user: int, position: int, histories: Histories) -> None:
-    """Make `profile` the user's as of the position, if it is not already. The mean is in levels."""
+    """Make `profile` the user's as of the position. It is quickest if positions only rise."""
     if profile.since <= position < profile.expires:
         return
     if position < profile.since:

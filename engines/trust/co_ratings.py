@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engines.compute.arrays import Ints, Numbers, Record
+from engines.compute.blocks import teaches
 from engines.compute.kernels import piece
 from engines.context import Context
 from engines.store.log import NO_LEVEL
@@ -44,7 +45,7 @@ def learn(
 ) -> None:
     """Add the co-ratings that a row brings, and take back those that they replace."""
     own, former, valid_at = row.level, row.replaced, row.valid_at
-    slots = range(np.uint64(row.start), np.uint64(row.stop if row.lesson else 0))
+    slots = range(np.uint64(row.start), np.uint64(row.stop if teaches(row, True) else 0))
     for slot in slots:
         if valid_at == 0 or until[slot] >= valid_at:
             _add(sums, rater[slot], 1, own, level[slot], grain)

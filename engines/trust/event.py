@@ -6,7 +6,6 @@ import numpy as np
 
 from engines.compute.arrays import Floats, Ints
 from engines.compute.blocks import Block, Lesson
-from engines.context import Context
 from engines.errors import InputError
 from engines.event_engine import EventEngine
 from engines.store.log import NEVER
@@ -19,11 +18,6 @@ class EventTrust(EventEngine, TrustEngine):
     Each principal has its own. It may read `settings`, `scale`, `user`, and the present `item`,
     `position` and `time`. Other users are numbered in order of arrival.
     """
-
-    def __init__(self, context: Context, settings: TrustEngine.Settings) -> None:
-        self._meet(context)
-        self.settings = settings
-        self.setup()
 
     def table(self) -> Floats:
         """A zero for each user, to be indexed by the `users` that the other methods get."""

@@ -1,36 +1,14 @@
 """Learnt trust that forgets: older events count for less, above and below the line of Eq. 7."""
 
-import re
-from typing import Annotated, Any
-
 import numpy as np
-from pydantic import PlainValidator
 
 from engines.compute.arrays import Floats, Ints, Records, record
 from engines.compute.blocks import Block, Lesson
 from engines.compute.kernels import kernel, piece
 from engines.context import Context
+from engines.trust.half_life import length_of
 
 EARNED = record(value=np.float64, clock=np.float64)  # A sum, as it stood at that clock.
-SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
-SECONDS |= {"year": 365 * SECONDS["day"]}
-SECONDS |= {name[0]: size for name, size in SECONDS.items() if name != "minute"}
-
-
-def _length_of(half_life: float | str) -> tuple[float, bool]:
-    """A half-life's length, and whether that is in seconds rather than in events."""
-    found = re.fullmatch(r"(\d*\.?\d+(?:e[-+]?\d+)?) ?([a-z]+?)?s?", str(half_life).strip())
-    if not found or found[2] not in (None, *SECONDS) or not 1e-3 <= float(found[1]) < np.inf:
-        raise ValueError('it is a number of events such as 20, or a time such as "30 days"')
-    return float(found[1]) * SECONDS.get(found[2], 1), found[2] is not None
-
-
-def _half_life(value: Any) -> float | str:
-    length, timed = _length_of(value)
-    return str(value).strip() if timed else length
-
-
-HalfLife = Annotated[float | str, PlainValidator(_half_life)]
 
 
 class Fading:
@@ -47,7 +25,7 @@ class Fading:
         self, context: Context, half_life: float | str, sharpness: float, perfect: float
     ) -> None:
         self.log, self.earned = context.log, context.tables.zeros(EARNED)
-        self.rule = (*_length_of(half_life), context.log.scale.span_ticks, sharpness, perfect)
+        self.rule = (*length_of(half_life), context.log.scale.span_ticks, sharpness, perfect)
         self.state = np.zeros(3)  # The clock in half-lives, the fading count, the latest time.
 
     def weigh(

@@ -17,7 +17,7 @@ from engines.trust.engine import TrustEngine
 FULL_SIGNIFICANCE = 50  # Co-rated items.
 STRETCH = 256  # Users who are weighed together, while their figures are in the nearest cache.
 PLACES = 1e12  # Weights are rounded, so that equal similarities compare equal and zero is zero.
-LATEST = record(weight=np.float64, expires=np.int64)  # What a question last found.
+LATEST = record(weight=np.float64, expires=np.int64)  # Kept for questions at one position.
 
 
 class Measure(IntEnum):
@@ -34,6 +34,8 @@ class Rule(NamedTuple):
 
 
 class Similarity(TrustEngine):
+    """Keeps sums over co-rated items, and works out a subclass's `measure` from them."""
+
     measure: Measure
     least_overlap = 1
     trusts_strangers = False
@@ -147,12 +149,14 @@ def fraction(
 
 @piece
 def significance(n: Any) -> Any:
+    """The co-rated items that count towards full significance, in the type of n."""
     most = type(n)(FULL_SIGNIFICANCE)
     return n if n < most else most
 
 
 @piece
 def rounded_ratio(above: float, below: float) -> float:
+    """The weight that a `fraction` stands for."""
     ratio: float = np.rint(above / np.sqrt(below) * PLACES) * (1 / PLACES)
     return ratio if below > 0 else 0.0
 

@@ -15,12 +15,15 @@ from engines.store.log import Histories, Opinions
 from engines.store.profiles import look_up
 from engines.trust.co_ratings import CoRatings, learn
 from engines.trust.engine import Newcomer, TrustEngine
-from engines.trust.fading import Fading, HalfLife
+from engines.trust.fading import Fading
+from engines.trust.half_life import HalfLife
 
 STRETCH = 512  # Raters who are valued together, and then visited while those values are at hand.
 
 
 class ValueTrust(TrustEngine):
+    """Rewards the raters of each item that the principal rates, by how near their ratings were."""
+
     class Settings(TrustEngine.Settings):
         beta: float = Field(0.0, ge=0, le=1, description="Initial trust in everyone")
         beta_clock: Literal["user", "pair"] = Field(
@@ -52,9 +55,10 @@ class ValueTrust(TrustEngine):
             self.trusts_strangers, self.newcomer_rule = True, Newcomer.WEIGHTED
         self.reads_excerpts = not (settings.half_life or context.priors)
         self.takes_turns = self.reads_excerpts and not self.hears_later
+        # Extras are terms of Eq. 7 that differ from user to user, besides what each has earned.
         self.has_extras = settings.beta_clock == "pair" or settings.potential or context.priors
 
-        # Values are counted in whole numbers, so that equal trust compares equal.
+        # Values are whole numbers up to `perfect`, so that equal trust compares equal.
         span, curve = context.log.scale.span_ticks, None
         self.perfect = float(span) ** settings.sharpness
         if settings.sharpness != 1:
@@ -90,7 +94,7 @@ class ValueTrust(TrustEngine):
         return _weights(block.rows, self._read_and_reward(block), self.perfect, *prior, extras)
 
     def rank(self, block: Block, k: int) -> tuple[Block, Numbers]:
-        """Under Eq. 3 a row's weights share their divisor, so its sums rank as they do."""
+        """Give 32-bit sums undivided where trust is Eq. 3, whose divisor is the same for all."""
         settings = self.settings
         if self.has_extras or settings.beta or settings.half_life or self.earned.itemsize > 4:
             return super().rank(block, k)
@@ -98,7 +102,7 @@ class ValueTrust(TrustEngine):
         return block, self._read_and_reward(block)
 
     def _read_and_reward(self, block: Block) -> Numbers:
-        """What each user to be weighed had earned by its row."""
+        """Return what each user to be weighed had earned by its row, and learn the lessons."""
         opinions, sums = self.context.log.opinions, np.empty(block.size, self.earned.dtype)
         _visit(
             block.rows, block.pool, block.pool is opinions.rater, sums, self.earned, *self.rule,
@@ -127,6 +131,7 @@ def _visit(
     levels: Ints,
     untils: Ints,
 ) -> None:
+    """For each row, copy what its users have earned into `sums`, then reward its item's raters."""
     narrow = levels.dtype.type  # Numba would work in 64 bits, and so on fewer values at a time.
     for row in rows:
         if row.opens:
@@ -185,6 +190,7 @@ def _weights(
 def _start_clocks_at_arrival(
     block: Block, start: Ints, entry: Records, joined: Ints, below: Floats
 ) -> None:
+    """Take from below the line of Eq. 7 the principal's events from before each user joined."""
     for row in block.rows:
         own = entry[start[row.user] :][: row.events]["position"]
         for index, user in enumerate(block.pool[row.first : row.last]):
@@ -201,6 +207,7 @@ def _reward_potential(
     histories: Histories,
     extras: Floats,
 ) -> None:
+    """Count each item that only the other user has rated as an event that earned `reward`."""
     _, _, rater, level, _, replaced, _, until = opinions
     for row in block.rows:
         for index, user in enumerate(block.pool[row.first : row.last]):

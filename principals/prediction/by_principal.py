@@ -9,9 +9,9 @@ from engines.compute.arrays import Floats, Ints, Records
 from engines.store.log import NEVER
 from principals.community import Community
 from principals.prediction import passes
+from principals.prediction.answers import Answers, Form
 from principals.prediction.crew import Crew
 from principals.prediction.engines import Engines
-from principals.prediction.filing import Answers, Filing
 from principals.prediction.lists import ListMaker
 from principals.prediction.seam import ANSWER, NOTHING, Inquiry, Predictor, Questions, Replies
 from principals.queries.explanation import Explanation
@@ -33,16 +33,16 @@ class ByPrincipal(Predictor):
 
     def answer(self, inquiry: Inquiry, answers: Records) -> Replies:
         events, questions, requests, attack = inquiry
-        filing = Filing(self.community.labels.fake_origins(attack))
-        replies = self._ask(questions, filing, events, answers)
+        form = Form(self.community.labels.fake_origins(attack))
+        replies = self._ask(questions, form, events, answers)
         return Replies(replies, self._lists.lists(requests, self._unclipped))
 
     def answer_event(self, position: int, answers: Records) -> None:
         community = self.community
-        filing = Filing(community.labels.fake_origins())
+        form = Form(community.labels.fake_origins())
         engines, found = self._engines(int(community.log.user[position])), answers[position:]
         passes.answer_alone(
-            engines, range(position, position + 1), NOTHING, NOTHING, Answers(filing, found)
+            engines, range(position, position + 1), NOTHING, NOTHING, Answers(form, found)
         )
 
     def explain(self, user: int, item: int, position: int) -> Explanation:
@@ -61,23 +61,24 @@ class ByPrincipal(Predictor):
     def _ask(
         self,
         questions: Questions,
-        filing: Filing,
+        form: Form,
         events: range = range(0),
         answers: Records | None = None,
     ) -> Records:
+        """Answer the questions and predict the events. A lone asker uses the engines it keeps."""
         users, replies = questions.user, np.empty(len(questions.user), ANSWER)
         if events or (len(users) and (users != users[0]).any()):
-            work = (events, replies if answers is None else answers, questions, replies, filing)
+            work = (events, replies if answers is None else answers, questions, replies, form)
             passes.answer(self.community, self.member, self.crew, *work)
         elif len(users):
             order, found = np.argsort(questions.position, kind="stable"), np.empty_like(replies)
-            asked = (questions.position[order], questions.item[order], Answers(filing, found))
+            asked = (questions.position[order], questions.item[order], Answers(form, found))
             passes.answer_alone(self._engines(int(users[0])), range(0), *asked)
             replies[order] = found
         return replies
 
     def _unclipped(self, questions: Questions) -> Floats:
-        return self._ask(questions, Filing(clip=False))["prediction"].copy()
+        return self._ask(questions, Form(clip=False))["prediction"].copy()
 
     def _explained(self, user: int, until: int, ask_from: int, *question: Ints) -> Explanation:
         engines = self._engines(user)
@@ -87,6 +88,7 @@ class ByPrincipal(Predictor):
         return Explanation.of(self.community, user, *account)
 
     def _engines(self, user: int) -> Engines:
+        """The user's kept engines. Those that were used longest ago make room for new ones."""
         kept = self._kept
         if user in kept:
             kept.move_to_end(user)

@@ -134,12 +134,11 @@ class ByTime(Predictor):
                 model.refit()
 
     def _teach(self, events: slice, predicting: bool) -> Floats:
+        """Teach the model one of the stretches between `_stops`, and return its predictions."""
         log, model = self.community.log, self._model
         if isinstance(model, Refitted):
-            resumes = self._just_injected(events.start) and not self._just_injected(
-                events.start + 1
-            )
-            if resumes:
+            after_fake = self._just_injected(events.start)
+            if after_fake and not self._just_injected(events.start + 1):
                 model.refit()
         users, items = log.users.ranks(log.user[events]), log.items.ranks(log.item[events])
         if log.any_silenced and self._unheard(events)[0]:
@@ -169,13 +168,16 @@ class ByTime(Predictor):
         return cast(Refits, self.community.ledgers[self.member]).positions
 
     def _just_injected(self, position: int) -> bool:
+        """Whether the event before the position was injected."""
         return position > 0 and self.community.labels.origins(position - 1, position)[0] != GENUINE
 
     def _unheard(self, events: slice) -> Flags:
+        """Which of the events come from users in quarantine."""
         log = self.community.log
         return log.silenced[log.user[events]] <= np.arange(events.start, events.stop)
 
     def _own(self, users: Ints) -> Flags | slice:
+        """Which of the users have this policy."""
         mixed = len(self.community.policy.members) > 1
         return self.community.membership[users] == self.member if mixed else slice(None)
 

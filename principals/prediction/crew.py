@@ -1,4 +1,4 @@
-"""Who does work that splits into independent parts."""
+"""Crews: the threads or Dask workers that do work which splits into independent parts."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,7 @@ from threading import Event
 from typing import Protocol, TypeVar
 
 from engines.errors import InputError
-from principals.progress import stopping_on
+from principals.progress import report, stopping_on
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 
 
 class Crew(Protocol):
+    """Does the parts of a job, several at a time."""
+
     @property
     def size(self) -> int:
         """How many parts can be under way at once."""
@@ -53,3 +55,16 @@ class Threads:
         finally:
             abandoned.set()
             pool.shutdown(cancel_futures=True)
+
+
+def share_out(
+    crew: Crew,
+    doing: str,
+    job: Callable[[Shared, Part], Result],
+    shared: Shared,
+    parts: Sequence[Part],
+) -> Iterator[tuple[int, Result]]:
+    """As `Crew.work`, and report the progress of what it is `doing`."""
+    for done, finished in enumerate(crew.work(job, shared, parts), 1):
+        report(doing, done, len(parts))
+        yield finished

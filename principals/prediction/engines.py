@@ -1,4 +1,4 @@
-"""One principal's trust engine and risk engine at work on the log."""
+"""A trust engine and a risk engine at work on the log."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -11,6 +11,7 @@ from engines.compute.arrays import Floats, Ints, Numbers, Records
 from engines.compute.blocks import Block
 from engines.compute.candidates import acquaintances
 from engines.compute.excerpts import Excerpt
+from engines.compute.rows import rows_of, with_later_ratings
 from engines.compute.tables import Tables
 from engines.context import Context
 from engines.ledgers.ledger import Ledger
@@ -21,7 +22,6 @@ from principals.community import Community
 from principals.prediction.seam import NOTHING
 
 NOBODY: Ints = np.zeros(0, np.uint32)
-NO_QUESTIONS: Ints = np.zeros(1, np.int64)
 MOST_ROWS = 2_000  # That stateless engines take at a time, to bound their advice.
 
 
@@ -33,7 +33,7 @@ class Engines:
     Args:
         community: The run that they read.
         member: The place of the principal's policy among the community's.
-        user: The principal's number.
+        user: The principal's number, or -1 if they serve many.
         tables: Tables that are lent for one pass, if the engines are not to have their own.
         excerpt: What to read in place of the log, if they serve its principals all at once.
     """
@@ -78,7 +78,7 @@ class Engines:
         """Have both engines go through the rows, and yield each block's with their verdict."""
         cut = self._blocks(rows, self.risk.scope)
         weighed = (self._rank(block, self.risk.most_heard) for block in cut)
-        if self._policy.built_in or guards.is_built_in(self._policy.risk):
+        if guards.is_built_in(self._policy.risk):
             yield from self.risk.judge_pass(weighed)
         else:
             for block, weights in weighed:
@@ -99,6 +99,7 @@ class Engines:
             yield from self.judge(rows[start : start + MOST_ROWS])
 
     def catch_up(self, position: int) -> None:
+        """Have learnt exactly the events before the position."""
         if self._learnt != position or self._outgrown():
             for _ in self.consume(position, NEVER):
                 pass
@@ -112,7 +113,7 @@ class Engines:
         self._learnt = position
         return np.where(users == self.user, 0.0, np.minimum(weights, self.trust.ceiling))
 
-    def course(self, other: int, positions: Ints) -> Floats:
+    def weights_over_time(self, other: int, positions: Ints) -> Floats:
         """Trust in one user as of each of these ascending positions."""
         rows = self._trust_rows(positions)
         rows["last"], rows["offset"] = rows["asks"], np.cumsum(rows["asks"]) - rows["asks"]
@@ -139,32 +140,15 @@ class Engines:
         return edges
 
     def rows_for(
-        self,
-        users: Ints,
-        learnt: int,
-        ask_from: int,
-        until: int,
-        ends: Ints,
-        positions: Ints,
-        items: Ints,
-        goes_on: bool = False,
+        self, users: Ints, events: range, question_ends: Ints, positions: Ints, items: Ints
     ) -> tuple[Records, Ints]:
-        """The rows that engines like these need for each of the users. See `blocks.rows_of`."""
-        log, opinions = self.log, self.log.opinions
-        rows, bounds = blocks.rows_of(
-            users, learnt, ask_from, until, ends, positions, items, *log.histories[:3],
-            opinions.start, opinions.length, opinions.position, log.rerated,
-        )  # fmt: skip
-        if self.trust.hears_later and learnt < max(until, positions.max(initial=0)):
-            heard_until = until if goes_on else 0  # Or else only to each user's last row.
-            return blocks.with_later_ratings(
-                rows, bounds, users, learnt, heard_until, opinions, log.histories, log.rerated
-            )
-        return rows, bounds
+        """The rows for one pass by each of many users, and their bounds. See `rows_of`."""
+        ask_from = events.start if events else NEVER
+        return self._make_rows(users, 0, ask_from, events.stop, 0, question_ends, positions, items)
 
-    def leave(self) -> None:
+    def return_tables(self) -> None:
         """Hand back the engines' tables, after the one pass that they were lent for."""
-        self._tables.take_back(*self._named)
+        self._tables.take_back(*self._touched)
 
     def _start_afresh(self, tables: Tables | None = None) -> None:
         community, policy = self.community, self._policy
@@ -178,6 +162,7 @@ class Engines:
         self._learnt = 0
 
     def _outgrown(self) -> bool:
+        """Whether the community has grown past the engines' tables."""
         return self._tables.users != self.community.log.user_capacity
 
     def _trust_rows(self, positions: Ints) -> Records:
@@ -185,20 +170,45 @@ class Engines:
         return self._rows(int(positions[-1]), NEVER, positions, np.full_like(positions, -1))
 
     def _rows(self, until: int, ask_from: int, positions: Ints, items: Ints) -> Records:
+        """The principal's rows, from where the engines are or else from the start."""
         earliest = min(ask_from, positions[0] if len(positions) else until)
         if earliest < self._learnt or self._outgrown():
             self._start_afresh()
-        learnt, self._learnt = self._learnt, NEVER  # Until both are through, even if interrupted.
-        end = np.full(1, len(positions)) if len(positions) else NO_QUESTIONS
-        questions, goes_on = (end, positions, items), not self._tables.one_pass
-        return self.rows_for(self._alone, learnt, ask_from, until, *questions, goes_on)[0]
+        learnt, self._learnt = self._learnt, NEVER  # An interrupted pass must start afresh.
+        heard_until = 0 if self._tables.one_pass else until  # Kept engines go on from `until`.
+        questions = (np.array([len(positions)]), positions, items)
+        return self._make_rows(self._alone, learnt, ask_from, until, heard_until, *questions)[0]
+
+    def _make_rows(
+        self,
+        users: Ints,
+        learnt: int,
+        ask_from: int,
+        until: int,
+        heard_until: int,
+        question_ends: Ints,
+        positions: Ints,
+        items: Ints,
+    ) -> tuple[Records, Ints]:
+        """As `rows_of`, and if the trust engine hears later ratings, `with_later_ratings`."""
+        log, opinions = self.log, self.log.opinions
+        rows, bounds = rows_of(
+            users, learnt, ask_from, until, question_ends, positions, items, *log.histories[:3],
+            opinions.start, opinions.length, opinions.position, log.rerated,
+        )  # fmt: skip
+        if not self.trust.hears_later or learnt >= max(until, positions.max(initial=0)):
+            return rows, bounds
+        return with_later_ratings(
+            rows, bounds, users, learnt, heard_until, opinions, log.histories, log.rerated
+        )
 
     def _blocks(self, rows: Records, scope: Scope) -> Iterator[Block]:
-        pool, joined = rater, _ = self.log.opinions.rater, NOTHING
-        if scope is Scope.EVERYONE:
-            pool, joined = self._everyone()
-        self._named = (rows, rater, NOBODY if pool is rater else pool)
-        most = blocks.BLOCK_WEIGHTS * (4 if len(joined) else 1)  # Few of everyone's are written.
+        """Have the rows name the users in scope, and cut them into blocks."""
+        rater = self.log.opinions.rater
+        pool, joined = self._everyone() if scope is Scope.EVERYONE else (rater, NOTHING)
+        self._touched = (rows, rater, NOBODY if pool is rater else pool)  # For `return_tables`.
+        # Blocks that name everyone are larger, since a ranking may write few of their weights.
+        most = blocks.BLOCK_WEIGHTS * (4 if len(joined) else 1)
         for begin, end, size in blocks.lay_out(rows, scope is Scope.RATERS, joined, most):
             yield Block(rows[begin:end], pool, size)
 
@@ -220,6 +230,7 @@ class Engines:
         return self.community.log.any_silenced or type(self._ledger).reweigh is not Ledger.reweigh
 
     def _weigh(self, block: Block) -> Floats:
+        """The trust engine's weights, as the ledger and any quarantine adjust them."""
         log, trust, ledger = self.community.log, self.trust, self._ledger
         if self._policy.built_in:
             weights = trust.weigh(block)

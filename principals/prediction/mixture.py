@@ -32,11 +32,7 @@ class Mixture(Predictor):
         self._members = [_for_member(community, crew, member) for member in members]
 
     def answer(self, inquiry: Inquiry, answers: Records) -> Replies:
-        questions, requests, membership = (
-            inquiry.questions,
-            inquiry.requests,
-            self.community.membership,
-        )
+        (_, questions, requests, _), membership = inquiry, self.community.membership
         replies = np.empty(len(questions.user), ANSWER)
         lists = np.empty((len(requests.user), requests.n), LISTED)
         for member, predictor in enumerate(self._members):

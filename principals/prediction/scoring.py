@@ -13,9 +13,9 @@ from engines.errors import InputError
 from engines.policy import Policy
 from engines.risk.listing import ScoringRisk
 from engines.store.log import Opinions
-from principals import progress
 from principals.community import Community
 from principals.prediction.by_principal import ByPrincipal
+from principals.prediction.crew import share_out
 from principals.prediction.engines import Engines
 from principals.prediction.seam import Inquiry, Questions, Replies, Requests
 
@@ -41,18 +41,14 @@ class ByScores(ByPrincipal):
         size = 1 + PART_WORK // (1 + log.size + log.item_capacity)
         batches = [order[start : start + size] for start in range(0, len(order), size)]
         parts = [(self.member, Requests(users[batch], positions[batch], n)) for batch in batches]
-        for done, (index, found) in enumerate(self.crew.work(_lists, self.community, parts), 1):
-            progress.report("Making lists", done, len(parts))
+        for index, found in share_out(self.crew, "Making lists", _lists, self.community, parts):
             lists[batches[index]] = found
         return lists
 
 
 def has_own_scores(policy: Policy) -> bool:
     """Whether the policy's lists are ordered by its risk engine's `scores`."""
-    return (
-        issubclass(getattr(policy, "risk", object), ScoringRisk)
-        and policy.listing.rank == "supported"
-    )
+    return issubclass(policy.risk, ScoringRisk) and policy.listing.rank == "supported"
 
 
 def scores_for(

@@ -19,7 +19,7 @@ from principals.prediction.seam import Questions
 MOST_SHARD_WORK = 50_000_000  # Small enough for prompt progress reports and interrupts.
 LEAST_SHARD_WORK = 200_000
 MOST_SHARD_ROWS = 20_000  # In a shard whose principals share engines.
-ROW_WORK = 200
+ROW_WORK = 200  # What a row costs besides its visits.
 FEW_VISITS = 8_000  # Copying this many opinions costs what a pass of one's own does in Python.
 LEAST_THREADED_WORK = 6_000  # For a pass. Below this, threads only queue for the GIL.
 
@@ -40,58 +40,69 @@ class Shard(NamedTuple):
     answers: int  # How many they owe.
 
 
-class Workload:
-    """What it takes for some principals to answer their events and questions.
+class Past(NamedTuple):
+    """By user, the work that its own events take."""
+
+    visits: Ints  # To raters.
+    events: Ints
+    reratings: Ints
+    revisits: Ints  # The visits of its re-ratings.
+
+
+def answer_shards(
+    sample: Engines, among: Flags, events: range, questions: Questions, crew: Crew
+) -> tuple[list[Shard], Crew]:
+    """Cut the principals who owe answers into shards. Return those, and the crew worth using.
 
     Args:
         sample: The engines of any principal with their policy.
         among: By user, whether it has that policy.
         events: The positions whose events are to be predicted.
         questions: Of those users alone.
+        crew: The most that may be used.
     """
-
-    def __init__(self, sample: Engines, among: Flags, events: range, questions: Questions) -> None:
-        log, scope = sample.log, sample.risk.scope
-        answers, visits = np.zeros((2, len(among)), np.int64)
-        np.add.at(answers, log.user[events.start : events.stop], 1)
-        np.add.at(answers, questions.user, 1)
-        np.add.at(visits, questions.user, log.opinions.length.take(questions.item))
-        self.users = np.flatnonzero(answers * among)
-        self.answers = answers[self.users]
-        past_visits, own_events, repeats, revisits = _past_work(sample, self.users)
-        visits, self.rows = past_visits + visits[self.users], own_events + self.answers
-        ranked = np.minimum(visits, log.population) * (scope is Scope.EVERYONE)
-        self.work = visits + self.rows * ROW_WORK + self.answers * ranked
-
-        # An excerpt pays for principals who meet few raters, or who meet many stale opinions.
-        strangers = sample.trust.trusts_strangers
-        turns = sample.takes_turns and log.user_capacity <= LARGE_COMMUNITY
-        sifted = 0 if strangers else log.population
-        few = visits < (log.population // 2 if turns else max(FEW_VISITS, sifted))
-        if scope is Scope.RATERS:
-            few &= 2 * revisits < FEW_VISITS  # Sifting spares no rater who is met again.
-        held = np.minimum(visits, self.rows * log.population)
-        stale = (2 * repeats > own_events) & (held < MOST_OPINIONS)
-        able = sample.reads_excerpts and not (scope is Scope.EVERYONE and strangers)
-        by_excerpt = (few | stale | (scope is Scope.NOBODY)) & (able and not sample.stateless)
-        otherwise = Way.IN_TURN if turns or sample.stateless else Way.ALONE
-        self.ways = np.where(by_excerpt, Way.BY_EXCERPT, otherwise)
-
-    def shards(self, crew: Crew) -> tuple[list[Shard], Crew]:
-        """The shards, and the part of the crew that is worth using on them."""
-        return _shards(self.users, self.ways, self.answers, self.rows, self.work, crew)
+    log = sample.log
+    answers, visits = np.zeros((2, len(among)), np.int64)
+    np.add.at(answers, log.user[events.start : events.stop], 1)
+    np.add.at(answers, questions.user, 1)
+    np.add.at(visits, questions.user, log.opinions.length.take(questions.item))
+    users = np.flatnonzero(answers * among)
+    answers, past = answers[users], _past(sample, users)
+    visits, rows = past.visits + visits[users], past.events + answers
+    ranked = np.minimum(visits, log.population) * (sample.risk.scope is Scope.EVERYONE)
+    work = visits + rows * ROW_WORK + answers * ranked
+    return _shards(users, _ways(sample, past, visits, rows), answers, rows, work, crew)
 
 
 def edge_shards(
     sample: Engines, users: Ints, positions: int, crew: Crew
 ) -> tuple[list[Shard], Crew]:
-    """As `Workload.shards`, for users who are to weigh everyone at this many positions."""
-    (visits, own_events, *_), population = _past_work(sample, users), sample.log.population
+    """As `answer_shards`, for users who are to weigh everyone at this many positions."""
+    (visits, own_events, *_), population = _past(sample, users), sample.log.population
     able = sample.reads_excerpts and not sample.trust.trusts_strangers
     together, rows = (visits < max(FEW_VISITS, population)) & able, own_events + positions
     work = visits + rows * ROW_WORK + positions * np.where(together, visits, population)
     ways = np.where(together, Way.BY_EXCERPT, Way.ALONE)
     return _shards(users.astype(np.int64), ways, np.zeros_like(work), rows, work, crew)
+
+
+def _ways(sample: Engines, past: Past, visits: Ints, rows: Ints) -> Ints:
+    """Choose each principal's way. Excerpts pay if it meets few raters, or many stale opinions."""
+    log, scope, strangers = sample.log, sample.risk.scope, sample.trust.trusts_strangers
+    if sample.stateless:
+        return np.full(len(rows), Way.IN_TURN)
+    turns = sample.takes_turns and log.user_capacity <= LARGE_COMMUNITY
+    otherwise = Way.IN_TURN if turns else Way.ALONE
+    if not sample.reads_excerpts or (scope is Scope.EVERYONE and strangers):
+        return np.full(len(rows), otherwise)
+
+    sifted = 0 if strangers else log.population  # Under this many visits, an excerpt sifts raters.
+    few = visits < (log.population // 2 if turns else max(FEW_VISITS, sifted))
+    if scope is Scope.RATERS:
+        few &= 2 * past.revisits < FEW_VISITS  # Sifting spares no rater who is met again.
+    copied = np.minimum(visits, rows * log.population)
+    stale = (2 * past.reratings > past.events) & (copied < MOST_OPINIONS)
+    return np.where(few | stale | (scope is Scope.NOBODY), Way.BY_EXCERPT, otherwise)
 
 
 def _shards(
@@ -118,20 +129,20 @@ def _runs(indices: Ints, shares: Floats) -> list[Ints]:
 
 
 def _worth_using(crew: Crew, work: Ints, passes: int) -> Crew:
+    """The crew, or a single thread if the work is too brief to gain from more."""
     brief = work.sum() < max(LEAST_THREADED_WORK * passes, 2 * LEAST_SHARD_WORK)
     return Threads(1) if brief and isinstance(crew, Threads) else crew
 
 
-def _past_work(sample: Engines, users: Ints) -> Ints:
-    """By user: its events' visits to raters, its events, its re-ratings, and their visits."""
-    log, work = sample.log, np.zeros((4, len(users)), np.int64)
+def _past(sample: Engines, users: Ints) -> Past:
+    log, work = sample.log, np.zeros((len(Past._fields), len(users)), np.int64)
     later_too = sample.trust.hears_later
-    _tally(users.astype(np.int64), *log.histories[:3], log.opinions.length, later_too, work)
-    return work
+    _count_past(users.astype(np.int64), *log.histories[:3], log.opinions.length, later_too, work)
+    return Past(*work)
 
 
 @lean_kernel
-def _tally(
+def _count_past(
     users: Ints,
     start: Ints,
     length: Ints,
@@ -140,10 +151,11 @@ def _tally(
     later_too: bool,
     work: Ints,
 ) -> None:
+    visits, events, reratings, revisits = work[0], work[1], work[2], work[3]
     for index, user in enumerate(users):
-        work[1, index] = length[user]
+        events[index] = length[user]
         for event in range(start[user], start[user] + length[user]):
             entry = entries[event]
-            work[0, index] += raters[entry.item] if later_too else entry.rank
-            work[2, index] += entry.replaced != NO_LEVEL
-            work[3, index] += entry.rank * (entry.replaced != NO_LEVEL)
+            visits[index] += raters[entry.item] if later_too else entry.rank
+            reratings[index] += entry.replaced != NO_LEVEL
+            revisits[index] += entry.rank * (entry.replaced != NO_LEVEL)

@@ -22,6 +22,6 @@ def trust_history(
     columns = {
         "position": positions.astype(np.int64),
         "timestamp": log.timestamp[positions - 1] if now else np.nan,
-        "trust": Engines(community, member, user).course(other, positions),
+        "trust": Engines(community, member, user).weights_over_time(other, positions),
     }
     return pd.DataFrame(columns)

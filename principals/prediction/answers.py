@@ -12,11 +12,11 @@ from principals.prediction.engines import Engines
 from principals.prediction.seam import NOTHING
 
 
-class Filing(NamedTuple):
+class Form(NamedTuple):
     """What the answers to questions are to hold."""
 
     fakes: tuple[int, int] = (0, 0)  # The range of origins that `fake_share` counts.
-    clip: bool = True
+    clip: bool = True  # Whether predictions are kept on the scale.
 
 
 class Answers:
@@ -25,22 +25,23 @@ class Answers:
     If there is room in `positions`, each gets its event's position or, for a question, -1.
     """
 
-    def __init__(self, filing: Filing, found: Records, positions: Ints = NOTHING) -> None:
-        self.filing, self.found, self.positions = filing, found, positions
-        self._filed = 0
+    def __init__(self, form: Form, found: Records, positions: Ints = NOTHING) -> None:
+        self.form, self.found, self.positions = form, found, positions
+        self._filled = 0
 
-    def file(self, engines: Engines, verdicts: Iterable[tuple[Records, Verdict]]) -> None:
-        log, labels, filing = engines.log, engines.community.labels, self.filing
-        truth = (log.opinions.position, labels.origin, *filing.fakes, *labels.fake_origins())
-        bounds = (-np.inf, np.inf) if filing.clip else (log.scale.low, log.scale.high)
+    def add(self, engines: Engines, verdicts: Iterable[tuple[Records, Verdict]]) -> None:
+        """Add the answers to the rows that these engines have judged."""
+        log, labels, form = engines.log, engines.community.labels, self.form
+        truth = (log.opinions.position, labels.origin, *form.fakes, *labels.fake_origins())
+        bounds = (-np.inf, np.inf) if form.clip else (log.scale.low, log.scale.high)
         for rows, (rulings, advice) in verdicts:
-            self._filed = _file(
-                rows, rulings, advice, *truth, *bounds, self.positions, self.found, self._filed
+            self._filled = _add(
+                rows, rulings, advice, *truth, *bounds, self.positions, self.found, self._filled
             )
 
 
 @brief_kernel
-def _file(
+def _add(
     rows: Records,
     rulings: Records,
     advice: Records,
@@ -54,7 +55,7 @@ def _file(
     high: float,
     positions: Ints,
     answers: Records,
-    filed: int,
+    filled: int,
 ) -> int:
     """Add the answers of the rows that ask. Return how many there are.
 
@@ -63,10 +64,10 @@ def _file(
     for index, row in enumerate(rows):
         if not row.asks:
             continue
-        ruling, answer = rulings[index], answers[filed]
+        ruling, answer = rulings[index], answers[filled]
         if len(positions):
-            positions[filed] = -1 if row.question >= 0 else row.position
-        filed += 1
+            positions[filled] = -1 if row.question >= 0 else row.position
+        filled += 1
         used = advice[ruling.begin : ruling.begin if ruling.reason else ruling.end]
         answer.prediction, answer.reason = ruling.prediction, ruling.reason
         answer.opinions, answer.fake_share = len(used), 0
@@ -84,4 +85,4 @@ def _file(
                 unclipped += one.weight * one.opinion / ruling.norm
             if unclipped > high if ruling.prediction == high else unclipped < low:
                 answer.prediction = unclipped
-    return filed
+    return filled
