@@ -101,7 +101,7 @@ class Recommenders(RiskEngine):
         _aggregate(
             rows, rulings, advice, settings.aggregate == "eq5", settings.positive_only,
             int(trust.newcomer_rule), scale.low, scale.tick, bottom, scale.high,
-            self.context.tables.profiles, log.histories,
+            self.context.tables.profiles, *log.histories,
         )  # fmt: skip
         return Verdict(rulings, advice)
 
@@ -129,9 +129,13 @@ def _aggregate(
     bottom: float,
     top: float,
     profiles: Records,
-    histories: Histories,
+    start: Ints,
+    length: Ints,
+    entry: Records,
+    horizon: int,
 ) -> None:
     """Eq. 4, or Eq. 5 if `centred`. Advice arrives in levels and leaves in ratings."""
+    histories = Histories(start, length, entry, horizon)  # From Python, a tuple is slow to pass.
     for index, row in enumerate(rows):
         ruling, newcomer = rulings[index], row.events == 0
         from_means, picky = centred and not newcomer, positive_only and not newcomer

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from engines.compute.arrays import Floats, Ints, Numbers, Records, count_below
 from engines.compute.blocks import Block, teaches
-from engines.compute.kernels import brief_kernel, kernel, lean_kernel
+from engines.compute.kernels import kernel, lean_kernel
 from engines.compute.tables import wipe
 from engines.errors import InputError
 from engines.store.log import Histories, Opinions
@@ -54,7 +54,7 @@ class ValueTrust(TrustEngine):
         if context.priors:
             self.trusts_strangers, self.newcomer_rule = True, Newcomer.WEIGHTED
         self.reads_excerpts = not (settings.half_life or context.priors)
-        self.takes_turns = self.reads_excerpts and not self.hears_later
+        self.takes_turns = self.reads_excerpts and not settings.potential
         # Extras are terms of Eq. 7 that differ from user to user, besides what each has earned.
         self.has_extras = settings.beta_clock == "pair" or settings.potential or context.priors
 
@@ -98,23 +98,16 @@ class ValueTrust(TrustEngine):
         settings = self.settings
         if self.has_extras or settings.beta or settings.half_life or self.earned.itemsize > 4:
             return super().rank(block, k)
-        _set_divisors(block.rows, self.perfect)
-        return block, self._read_and_reward(block)
+        return block, self._read_and_reward(block, self.perfect)
 
-    def _read_and_reward(self, block: Block) -> Numbers:
+    def _read_and_reward(self, block: Block, unit: float = 0.0) -> Numbers:
         """Return what each user to be weighed had earned by its row, and learn the lessons."""
         opinions, sums = self.context.log.opinions, np.empty(block.size, self.earned.dtype)
         _visit(
-            block.rows, block.pool, block.pool is opinions.rater, sums, self.earned, *self.rule,
-            opinions.rater, opinions.level, opinions.until,
+            block.rows, block.pool, block.pool is opinions.rater, sums, unit, self.earned,
+            *self.rule, opinions.rater, opinions.level, opinions.until,
         )  # fmt: skip
         return sums
-
-
-@brief_kernel
-def _set_divisors(rows: Records, perfect: float) -> None:
-    for row in rows:
-        row.divisor = perfect * max(row.events, 1)
 
 
 @lean_kernel
@@ -123,6 +116,7 @@ def _visit(
     pool: Ints,
     pool_is_raters: bool,
     sums: Numbers,
+    unit: float,
     earned: Numbers,
     span: int,
     curve: tuple[float, float] | None,
@@ -131,11 +125,16 @@ def _visit(
     levels: Ints,
     untils: Ints,
 ) -> None:
-    """For each row, copy what its users have earned into `sums`, then reward its item's raters."""
+    """For each row, copy what its users have earned into `sums`, then reward its item's raters.
+
+    If the sums are to stand as weights, `unit` is full agreement's value, and rows get a divisor.
+    """
     narrow = levels.dtype.type  # Numba would work in 64 bits, and so on fewer values at a time.
     for row in rows:
         if row.opens:
             wipe(earned)
+        if unit:
+            row.divisor = unit * max(row.events, 1)
         own, valid_at, learns = row.level, row.valid_at, teaches(row, credits_later)
         first, offset, named = np.uint64(row.first), np.uint64(row.offset), row.last - row.first
         names_raters = pool_is_raters and row.last == row.stop

@@ -22,6 +22,7 @@ from principals.community import Community
 from principals.prediction.seam import NOTHING
 
 NOBODY: Ints = np.zeros(0, np.uint32)
+NO_QUESTIONS: Ints = np.zeros(1, np.int64)
 MOST_ROWS = 2_000  # That stateless engines take at a time, to bound their advice.
 
 
@@ -78,7 +79,7 @@ class Engines:
         """Have both engines go through the rows, and yield each block's with their verdict."""
         cut = self._blocks(rows, self.risk.scope)
         weighed = (self._rank(block, self.risk.most_heard) for block in cut)
-        if guards.is_built_in(self._policy.risk):
+        if self._policy.built_in or guards.is_built_in(self._policy.risk):
             yield from self.risk.judge_pass(weighed)
         else:
             for block, weights in weighed:
@@ -176,7 +177,11 @@ class Engines:
             self._start_afresh()
         learnt, self._learnt = self._learnt, NEVER  # An interrupted pass must start afresh.
         heard_until = 0 if self._tables.one_pass else until  # Kept engines go on from `until`.
-        questions = (np.array([len(positions)]), positions, items)
+        questions = (
+            np.array([len(positions)]) if len(positions) else NO_QUESTIONS,
+            positions,
+            items,
+        )
         return self._make_rows(self._alone, learnt, ask_from, until, heard_until, *questions)[0]
 
     def _make_rows(

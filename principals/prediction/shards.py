@@ -19,6 +19,7 @@ from principals.prediction.seam import Questions
 MOST_SHARD_WORK = 50_000_000  # Small enough for prompt progress reports and interrupts.
 LEAST_SHARD_WORK = 200_000
 MOST_SHARD_ROWS = 20_000  # In a shard whose principals share engines.
+LATER_ROWS = 50  # So many rows of later ratings count as one of those: they get no advice.
 ROW_WORK = 200  # What a row costs besides its visits.
 FEW_VISITS = 8_000  # Copying this many opinions costs what a pass of one's own does in Python.
 LEAST_THREADED_WORK = 6_000  # For a pass. Below this, threads only queue for the GIL.
@@ -71,7 +72,9 @@ def answer_shards(
     visits, rows = past.visits + visits[users], past.events + answers
     ranked = np.minimum(visits, log.population) * (sample.risk.scope is Scope.EVERYONE)
     work = visits + rows * ROW_WORK + answers * ranked
-    return _shards(users, _ways(sample, past, visits, rows), answers, rows, work, crew)
+    later_rows = np.minimum(visits, past.events * answers) * sample.trust.hears_later  # At most.
+    ways = _ways(sample, past, visits, rows)
+    return _shards(users, ways, answers, rows + later_rows // LATER_ROWS, work, crew)
 
 
 def edge_shards(
